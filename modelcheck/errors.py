@@ -1,0 +1,26 @@
+"""The one exception that modelcheck raises on purpose, and the wording that its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from itertools import islice
+
+
+class ModelcheckError(Exception):
+    """Something could not be checked. The message gives the place, the fact and the remedy."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, with a leading space, or nothing."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    nearest = get_close_matches(word.casefold()[:100], by_folded, n=1)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+
+
+def some(values: Iterable[object], most: int = 8) -> str:
+    """The first few values, quoted and cut to a length that a message can carry."""
+    first = [repr(str(value)[:60]) for value in islice(values, most + 1)]
+    return ", ".join(first[:most]) + (", ..." if len(first) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

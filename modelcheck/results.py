@@ -1,0 +1,79 @@
+"""What a run found. Plain data: every report format is a function of it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from modelcheck.rules.suite import Rule, Severity, Suite
+from modelcheck.tables.table import Origin
+
+Status = Literal["pass", "fail", "inconclusive", "skipped"]
+Interval = tuple[float, float]
+
+
+class Result(NamedTuple):
+    """The verdict on one rule in one slice. Every number is finite, or None."""
+
+    rule: str  # the check as written
+    line: int | None
+    slice: Mapping[str, str | None]
+    severity: Severity
+    status: Status
+    value: float | None
+    rows: int
+    support: int
+    reason: str | None = None  # why it is inconclusive or skipped
+    interval: Interval | None = None
+    compared_to: float | None = None
+    difference_interval: Interval | None = None
+    limits: tuple[float | None, ...] = ()  # what each of the check's limits came to here
+    note: str | None = None  # what else helps: a waiver, the worst slice, the cutoff, moved bins
+
+    @property
+    def missed(self) -> bool:
+        return self.status in ("fail", "inconclusive")
+
+    @property
+    def closes_gate(self) -> bool:
+        return self.missed and self.severity == "error"
+
+
+@dataclass(frozen=True)
+class RuleReport:
+    rule: Rule
+    results: Sequence[Result]  # never empty
+    notes: tuple[str, ...] = ()  # about the rule as a whole, such as a waiver that has run out
+
+    @property
+    def passed(self) -> bool:
+        return not any(result.closes_gate for result in self.results)
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """Unweighted counts of rows: the true label down, the predicted one across."""
+
+    labels: tuple[str, ...]
+    counts: Sequence[Sequence[int]]
+    caption: str | None = None  # its cutoff and rows, unless they are the plain ones
+
+
+@dataclass(frozen=True)
+class SuiteReport:
+    name: str
+    suite: Suite | None = None  # None if the rule file could not be read
+    error: str | None = None  # why it could not be checked; then there are no rules
+    rules: tuple[RuleReport, ...] = ()
+    origins: tuple[Origin, ...] = ()
+    positive: str | None = None
+    confusion: Confusion | None = None
+    # Pictures take another look at the rows, so they are computed only when a report asks.
+    pictures: Callable[[], Sequence[Any]] = field(default=tuple, repr=False, compare=False)
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for rule in self.rules for result in rule.results]
+
+    @property
+    def passed(self) -> bool:
+        return self.error is None and bool(self.rules) and all(rule.passed for rule in self.rules)

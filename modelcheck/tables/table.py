@@ -1,0 +1,75 @@
+"""What the checker asks of a source, and the typed table that it gets back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+import polars as pl
+
+from modelcheck.parts import Parts
+
+Kind = Literal["number", "time", "key", "natural"]
+"""How a column is read. A missing value is null, or NaN among floats.
+
+number   Float64, or Float32 if it is stored so. Booleans are 0 and 1. Other text is an error.
+time     Datetime in microseconds, UTC. Other text is an error.
+key      For labels, slices and ids: an integer, boolean, float, text or categorical column that
+         `cells.as_text` spells as the table does. `007` and `NA` are text.
+natural  As a number if every cell is one, else as a time if every cell is one, else as a key.
+"""
+Side = Literal["data", "targets", "baseline"]
+
+
+@dataclass(frozen=True)
+class Need:
+    """One column, read one way."""
+
+    name: str  # as the rule file spells it
+    kind: Kind
+    of_baseline: bool = False  # a prediction or score in the baseline's own table
+
+    @property
+    def column(self) -> str:
+        """Its name in a part, which polars cannot take for a pattern."""
+        return f"{'baseline ' if self.of_baseline else ''}{self.kind}:{self.name}"
+
+    @property
+    def unknown(self) -> str:
+        """A flag in joined parts: the model left the row out, and no other table has this column."""
+        return f"unknown {self.column}"
+
+
+def found_in(side: Side) -> str:
+    """A flag in joined parts: that table has the row. Absent if every row is in every table."""
+    return f"in {side}"
+
+
+@dataclass(frozen=True)
+class Request:
+    needs: frozenset[Need]
+    # Needs whose name holds `{label}`. Each column that fits becomes a need under its own name.
+    patterns: frozenset[Need] = frozenset()
+    everything: bool = False  # also every other column, as a natural one and as a key
+    timezone: str = "UTC"
+    time_format: str | None = None
+    # Rows whose time lies outside [start, end) are of no use. Rows with no time are.
+    span: tuple[Need, datetime, datetime] | None = None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """One source that was read, for reports."""
+
+    role: str  # data, targets, baseline or reference
+    name: str  # safe to show: no password, and no value from the environment
+    rows: int
+    notes: tuple[str, ...] = ()  # what was decided while reading, unless it is the plain case
+
+
+@dataclass(frozen=True)
+class Table:
+    parts: Parts[pl.DataFrame]  # at least one, of about PART_ROWS rows; a column for each need
+    kinds: Mapping[Need, Kind]  # every need that was met, and what a natural one turned out to be
+    origins: tuple[Origin, ...]
+    sides: Mapping[Need, Side] = field(default_factory=dict)  # needs that `data` did not supply
