@@ -1,0 +1,83 @@
+"""The outcome of one run, and the ways to show or save it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from modelcheck.errors import ModelcheckError, some
+from modelcheck.reports import files
+from modelcheck.results import Result, SuiteReport
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
+FORMATS = ("text", *files.FORMAT_BY_ENDING.values())  # each is a module in reports/
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """What every rule file of a run found. It is true only if the gate is open."""
+
+    suites: tuple[SuiteReport, ...]
+    time: datetime
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.suites) and all(suite.passed for suite in self.suites)
+
+    @property
+    def errors(self) -> list[str]:
+        """A message for each rule file that could not be checked."""
+        return [suite.error for suite in self.suites if suite.error is not None]
+
+    @property
+    def results(self) -> list[Result]:
+        """One for each rule and slice."""
+        return [result for suite in self.suites for result in suite.results]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON report, as plain lists and dicts."""
+        from modelcheck.reports.json import to_dict
+
+        return to_dict(self)
+
+    def to_polars(self) -> "pl.DataFrame":
+        """A row for each result."""
+        from modelcheck.reports.frame import to_polars
+
+        return to_polars(self)
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each result."""
+        return self.to_polars().to_pandas()
+
+    def render(self, format: str = "text", color: bool = False) -> str:
+        """The report as text, json, markdown, html, junit or prom. Only text has colour."""
+        if format not in FORMATS:
+            raise ModelcheckError(f"There is no report format {format!r}. Use {some(FORMATS)}.")
+        render = import_module(f"modelcheck.reports.{format}").render
+        return str(render(self, color) if format == "text" else render(self))
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Replace the file in one step. Its ending gives the format."""
+        files.replace(Path(path), self.render(files.format_of(Path(path))))
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        return self.render()
+
+    def __repr__(self) -> str:
+        from modelcheck.reports.wording import headline
+
+        return f"<Report {headline(self.suites)}>"
+
+    def _repr_html_(self) -> str:
+        from modelcheck.reports.notebook import render
+
+        return render(self)

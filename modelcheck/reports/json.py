@@ -1,0 +1,91 @@
+"""The report for programs: every result, with all its digits."""
+
+import json
+from datetime import UTC
+from typing import Any
+
+import modelcheck
+from modelcheck.report import Report
+from modelcheck.reports.summary import rule_outcome
+from modelcheck.results import Result, RuleReport, SuiteReport
+
+FORMAT = 1
+MOST_INDENTED = 2000  # results: indenting is slow, and nobody reads more by eye
+
+
+def render(report: Report) -> str:
+    indent = 2 if len(report.results) <= MOST_INDENTED else None
+    return json.dumps(to_dict(report), indent=indent, allow_nan=False) + "\n"
+
+
+def to_dict(report: Report) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "passed": report.passed,
+        "version": modelcheck.__version__,
+        "time": report.time.astimezone(UTC).isoformat(timespec="seconds"),
+        "suites": [_suite(suite) for suite in report.suites],
+    }
+
+
+def _suite(report: SuiteReport) -> dict[str, Any]:
+    suite, confusion = report.suite, report.confusion
+    return {
+        "name": report.name,
+        "passed": report.passed,
+        "error": report.error,
+        "description": suite and suite.description,
+        "file": suite and suite.file and str(suite.file),
+        "sha256": suite and suite.sha256,
+        "sources": [
+            {"role": o.role, "name": o.name, "rows": o.rows, "notes": list(o.notes)}
+            for o in report.origins
+        ],
+        "positive": report.positive,
+        "confusion": confusion
+        and {
+            "labels": list(confusion.labels),
+            "counts": [list(map(int, row)) for row in confusion.counts],
+            "caption": confusion.caption,
+        },
+        "rules": [_rule(rule) for rule in report.rules],
+        "results": [
+            _result(result, index)
+            for index, rule in enumerate(report.rules)
+            for result in rule.results
+        ],
+    }
+
+
+def _rule(report: RuleReport) -> dict[str, Any]:
+    rule = report.rule
+    return {
+        "rule": rule.check.text,
+        "line": rule.line,
+        "name": rule.name,
+        "description": rule.description,
+        "where": rule.where,
+        "passed": report.passed,
+        "outcome": rule_outcome(report),
+        "notes": list(report.notes),
+    }
+
+
+def _result(result: Result, rule_index: int) -> dict[str, Any]:
+    return {
+        "rule": result.rule,
+        "line": result.line,
+        "slice": dict(result.slice),
+        "severity": result.severity,
+        "status": result.status,
+        "value": result.value,
+        "rows": result.rows,
+        "support": result.support,
+        "reason": result.reason,
+        "interval": result.interval and list(result.interval),
+        "compared_to": result.compared_to,
+        "difference_interval": result.difference_interval and list(result.difference_interval),
+        "limits": list(result.limits),
+        "note": result.note,
+        "rule_index": rule_index,
+    }

@@ -1,0 +1,115 @@
+"""The report for a terminal or a log: the verdict, each miss, then what was checked."""
+
+import shlex
+from collections.abc import Iterator
+from textwrap import indent
+
+import click
+
+from modelcheck.errors import counted
+from modelcheck.report import Report
+from modelcheck.reports import summary, wording
+from modelcheck.reports.wording import one_line, printable
+from modelcheck.results import Confusion, Result, RuleReport, SuiteReport
+from modelcheck.rules.suite import Rule
+
+__all__ = ["misses", "printable", "render"]
+
+MOST_MISSES = 10  # of one rule
+MOST_LABELS = 12  # a larger confusion matrix does not fit a terminal
+COLORS = {"PASSED": "green", "pass": "green", "WARN": "yellow", "INCONCLUSIVE": "magenta"}
+INDENT = " " * 6
+
+
+def render(report: Report, color: bool = False) -> str:
+    blocks = [block for suite in report.suites for block in _suite(suite)]
+    if len(report.suites) != 1:
+        blocks.insert(0, f"{_mark(wording.verdict(report.suites))}  {wording.tally(report.suites)}")
+    footer = [*_hint(report), click.style(wording.signature(report.time), dim=True)]
+    text = "\n\n".join([*blocks, "\n".join(footer)]) + "\n"
+    return text if color else click.unstyle(text)
+
+
+def misses(rule_report: RuleReport, suite_report: SuiteReport) -> str:
+    """One rule's misses, as a short message for a test that fails."""
+    lines = list(_rule(rule_report))
+    if suite_report.positive is not None and rule_report.rule.check.metric.per_label:
+        lines.append(f"{INDENT}positive label: {one_line(suite_report.positive)}")
+    return click.unstyle("\n".join(lines))
+
+
+def _suite(suite: SuiteReport) -> Iterator[str]:
+    head = f"{_mark(wording.verdict([suite]))}  {one_line(suite.name)}: {wording.tally([suite])}"
+    if suite.suite and suite.suite.description:
+        head += "\n" + one_line(suite.suite.description.strip())
+    yield head
+    if suite.error is not None:
+        yield indent(printable(suite.error), "  ")
+    if suite.rules:
+        yield "\n".join(line for rule in summary.misses_first(suite.rules) for line in _rule(rule))
+    if suite.confusion:
+        yield "\n".join(_confusion(suite.confusion))
+    if facts := wording.what_was_checked(suite):
+        yield "\n".join(click.style(f"{name}: {value}", dim=True) for name, value in facts)
+
+
+def _rule(report: RuleReport) -> Iterator[str]:
+    rule, first, outcome = report.rule, report.results[0], summary.rule_outcome(report)
+    sliced = summary.is_sliced(report)
+    brief = wording.slices_in_brief(report) if sliced else wording.finding(first, rule)
+    if outcome == "pass":
+        yield f"{_mark(outcome)}  {wording.title(rule)}: {brief}"
+    else:
+        place = click.style(f"({one_line(rule.place)})", dim=True)
+        yield f"{_mark(outcome.upper())}  {wording.title(rule)}  {place}"
+        if rule.description:
+            yield INDENT + one_line(rule.description.strip())
+        yield INDENT + brief
+    if sliced:
+        yield from (INDENT + line for line in _slices(report))
+    else:
+        yield from (INDENT + remark for remark in wording.remarks(first))
+    yield from (INDENT + one_line(note) for note in report.notes)
+
+
+def _slices(report: RuleReport) -> Iterator[str]:
+    missed = [result for result in report.results if result.missed]
+    for result in summary.worst(missed, report.rule, MOST_MISSES):
+        yield from _slice(result, report.rule)
+    if len(missed) > MOST_MISSES:
+        yield f"... and {len(missed) - MOST_MISSES:,} more, which the JSON report lists"
+
+
+def _slice(result: Result, rule: Rule) -> Iterator[str]:
+    name = wording.slice_name(result.slice) or "all slices"
+    yield f"{_mark(summary.outcome(result).upper())}  {name}: {wording.finding(result, rule)}"
+    yield from (INDENT + remark for remark in wording.remarks(result))
+
+
+def _confusion(confusion: Confusion) -> Iterator[str]:
+    caption = f", {one_line(confusion.caption)}" if confusion.caption else ""
+    labels = [one_line(label, 20) for label in confusion.labels]
+    if len(labels) > MOST_LABELS:
+        yield f"Commonest mistakes among {len(labels):,} labels (true -> predicted){caption}"
+        for rows, true, predicted in summary.commonest_mistakes(confusion, MOST_MISSES):
+            yield f"  {labels[true]} -> {labels[predicted]}: {counted(rows, 'row')}"
+        return
+    yield f"Confusion matrix (true label down, predicted across){caption}"
+    table = [["", *labels]]
+    for label, row in zip(labels, confusion.counts, strict=True):
+        table.append([label, *(f"{count:,}" for count in row)])
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for cells in table:
+        yield "".join(cell.rjust(width + 2) for cell, width in zip(cells, widths, strict=True))
+
+
+def _hint(report: Report) -> Iterator[str]:
+    failed = [suite.suite for suite in report.suites if suite.rules and not suite.passed]
+    if failed:
+        files = [shlex.quote(str(suite.file)) for suite in failed if suite and suite.file]
+        command = f"modelcheck explain {one_line(files[0]) if files else 'FILE'}"
+        yield f"To find the slices behind a miss: {command}"
+
+
+def _mark(word: str) -> str:
+    return click.style(word, fg=COLORS.get(word, "red"), bold=word.isupper())

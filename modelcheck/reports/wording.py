@@ -1,0 +1,161 @@
+"""The sentences that the formats share, and users' text made fit to show."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from unicodedata import category
+
+import modelcheck
+from modelcheck.errors import counted
+from modelcheck.reports.figures import figures
+from modelcheck.reports.summary import Outcome, outcomes, rule_outcome, worst
+from modelcheck.results import Result, RuleReport, SuiteReport
+from modelcheck.rules.suite import Rule
+
+KEPT = "\n\u200c\u200d"  # the joiners are part of Persian words and of emoji
+PAST_TENSE: dict[Outcome, str] = {
+    "fail": "failed",
+    "inconclusive": "inconclusive",
+    "warn": "warned",
+    "pass": "passed",
+    "skipped": "skipped",
+}
+
+
+def printable(text: str) -> str:
+    """The text, with escapes for all that could steer a terminal or hide. Line ends stay."""
+    if text.isprintable():
+        return text
+    return "".join(
+        c if c.isprintable() or c in KEPT or category(c) == "Zs" else ascii(c)[1:-1] for c in text
+    )
+
+
+def one_line(text: str, most: int = 500) -> str:
+    """Users' text as one printable line. A long one loses its middle: ends tell values apart."""
+    if len(text) > most:
+        text = f"{text[: most * 2 // 3]}...{text[-(most // 3 - 3) :]}"
+    return printable(text).replace("\n", "\\n")
+
+
+def verdict(suites: Sequence[SuiteReport]) -> str:
+    if not suites or any(suite.error is not None for suite in suites):
+        return "ERROR"
+    return "PASSED" if all(suite.passed for suite in suites) else "FAILED"
+
+
+def tally(suites: Sequence[SuiteReport]) -> str:
+    """Such as "2 rules failed, 1 warned, 4 passed"."""
+    found = Counter(rule_outcome(rule) for suite in suites for rule in suite.rules)
+    parts = [counts({name: found[name] for name in PAST_TENSE if found[name]}, "rule")]
+    if broken := sum(suite.error is not None for suite in suites):
+        which = f"{counted(broken, 'rule file')} " if len(suites) > 1 else ""
+        parts.insert(0, f"{which}could not be checked")
+    return "; ".join(filter(None, parts)) or "nothing was checked"
+
+
+def headline(suites: Sequence[SuiteReport]) -> str:
+    return f"{verdict(suites)}: {tally(suites)}"
+
+
+def counts(found: Mapping[Outcome, int], noun: str) -> str:
+    return ", ".join(
+        f"{counted(number, noun) if first == 0 else f'{number:,}'} {PAST_TENSE[name]}"
+        for first, (name, number) in enumerate(found.items())
+    )
+
+
+def title(rule: Rule) -> str:
+    """Its name if it has one, its check, and the options that choose its rows."""
+    check = one_line(" ".join(filter(None, [rule.check.text, scope(rule)])))
+    return f"{one_line(rule.name, 120)}: {check}" if rule.name else check
+
+
+def scope(rule: Rule) -> str:
+    options = {
+        "by": ", ".join(rule.by),
+        "every": rule.every,
+        "last": rule.last and _duration(rule.last),
+        "delay": rule.delay and _duration(rule.delay),
+        "where": rule.where and " ".join(rule.where.split()),
+    }
+    return one_line(" ".join(f"{key} {value}" for key, value in options.items() if value))
+
+
+def slice_name(key: Mapping[str, str | None]) -> str:
+    return ", ".join(
+        f"{one_line(column, 60)}={'(missing)' if value is None else one_line(value, 60)}"
+        for column, value in key.items()
+    )
+
+
+def size(result: Result) -> str:
+    support = f", support {result.support:,}" if result.support != result.rows else ""
+    return counted(result.rows, "row") + support
+
+
+def remarks(result: Result) -> list[str]:
+    return [one_line(text, 1000) for text in (result.reason, result.note) if text]
+
+
+def comparison(result: Result, rule: Rule) -> str:
+    """Such as "baseline 0.83, difference -0.02 [-0.03 to -0.01]"."""
+    shown = figures(result, rule)
+    if not shown.compared_to:
+        return ""
+    difference = shown.difference and f", difference {shown.difference}"
+    return f"{rule.check.anchor} {shown.compared_to}{difference}{_in(shown.difference_interval)}"
+
+
+def finding(result: Result, rule: Rule) -> str:
+    """Such as "0.41 [0.32 to 0.51], needs >= 0.6 (812 rows, support 97)"."""
+    shown = figures(result, rule)
+    needs = f", needs {shown.limit}" if result.missed and shown.limit else ""
+    against = f"; {compared}" if (compared := comparison(result, rule)) else ""
+    return f"{shown.value}{_in(shown.interval)}{needs}{against} ({size(result)})"
+
+
+def slices_in_brief(report: RuleReport) -> str:
+    """Every slice in one line, with the pass that came closest to missing."""
+    line = counts(outcomes(report.results), "slice")
+    for closest in worst((r for r in report.results if r.status == "pass"), report.rule, 1):
+        value = figures(closest, report.rule).value
+        line += f"; closest pass {value} at {slice_name(closest.slice)}"
+    return line
+
+
+def what_was_checked(suite: SuiteReport) -> list[tuple[str, str]]:
+    """Names and values that let a reader tell which rules met which data."""
+    facts = []
+    if (rules := suite.suite) and rules.file:
+        facts.append(("rule file", str(rules.file)))
+    if rules and rules.sha256:
+        facts.append(("sha256", rules.sha256))
+    for origin in suite.origins:
+        notes = "".join(f"; {note}" for note in origin.notes)
+        facts.append((origin.role, f"{origin.name}, {counted(origin.rows, 'row')}{notes}"))
+    if rules and rules.where:
+        facts.append(("where", " ".join(rules.where.split())))
+    if suite.positive is not None:
+        facts.append(("positive label", suite.positive))
+    return [(name, one_line(value)) for name, value in facts]
+
+
+def signature(time: datetime) -> str:
+    return f"modelcheck {modelcheck.__version__}, {moment(time)}"
+
+
+def moment(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def _in(interval: str) -> str:
+    return interval and f" [{interval}]"
+
+
+def _duration(length: timedelta) -> str:
+    seconds = length.total_seconds()
+    size, unit = next(
+        ((s, u) for s, u in ((86400, "d"), (3600, "h")) if not seconds % s), (60, "min")
+    )
+    return f"{seconds / size:g}{unit}"
