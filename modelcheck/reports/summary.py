@@ -6,7 +6,7 @@ from heapq import nsmallest
 from math import inf
 from typing import Literal
 
-from modelcheck.results import Confusion, Result, RuleReport
+from modelcheck.results import Confusion, Result, RuleReport, SuiteReport
 from modelcheck.rules.suite import Rule
 
 Outcome = Literal["fail", "inconclusive", "warn", "pass", "skipped"]
@@ -32,6 +32,10 @@ def rule_outcome(report: RuleReport) -> Outcome:
 
 def misses_first(reports: Iterable[RuleReport]) -> list[RuleReport]:
     return sorted(reports, key=lambda report: RANK[rule_outcome(report)])
+
+
+def closed_first(suites: Iterable[SuiteReport]) -> list[SuiteReport]:
+    return sorted(suites, key=lambda suite: (suite.error is None, suite.passed))
 
 
 def is_sliced(report: RuleReport) -> bool:

@@ -22,7 +22,7 @@ INDENT = " " * 6
 
 
 def render(report: Report, color: bool = False) -> str:
-    blocks = [block for suite in report.suites for block in _suite(suite)]
+    blocks = [block for suite in summary.closed_first(report.suites) for block in _suite(suite)]
     if len(report.suites) != 1:
         blocks.insert(0, f"{_mark(wording.verdict(report.suites))}  {wording.tally(report.suites)}")
     footer = [*_hint(report), click.style(wording.signature(report.time), dim=True)]
@@ -44,7 +44,7 @@ def _suite(suite: SuiteReport) -> Iterator[str]:
         head += "\n" + one_line(suite.suite.description.strip())
     yield head
     if suite.error is not None:
-        yield indent(printable(suite.error), "  ")
+        yield indent(wording.error(suite), "  ")
     if suite.rules:
         yield "\n".join(line for rule in summary.misses_first(suite.rules) for line in _rule(rule))
     if suite.confusion:
@@ -55,8 +55,7 @@ def _suite(suite: SuiteReport) -> Iterator[str]:
 
 def _rule(report: RuleReport) -> Iterator[str]:
     rule, first, outcome = report.rule, report.results[0], summary.rule_outcome(report)
-    sliced = summary.is_sliced(report)
-    brief = wording.slices_in_brief(report) if sliced else wording.finding(first, rule)
+    brief = wording.in_brief(report)
     if outcome == "pass":
         yield f"{_mark(outcome)}  {wording.title(rule)}: {brief}"
     else:
@@ -65,7 +64,7 @@ def _rule(report: RuleReport) -> Iterator[str]:
         if rule.description:
             yield INDENT + one_line(rule.description.strip())
         yield INDENT + brief
-    if sliced:
+    if summary.is_sliced(report):
         yield from (INDENT + line for line in _slices(report))
     else:
         yield from (INDENT + remark for remark in wording.remarks(first))

@@ -1,14 +1,14 @@
 """The sentences that the formats share, and users' text made fit to show."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from unicodedata import category
 
 import modelcheck
 from modelcheck.errors import counted
 from modelcheck.reports.figures import figures
-from modelcheck.reports.summary import Outcome, outcomes, rule_outcome, worst
+from modelcheck.reports.summary import Outcome, is_sliced, outcomes, rule_outcome, worst
 from modelcheck.results import Result, RuleReport, SuiteReport
 from modelcheck.rules.suite import Rule
 
@@ -31,11 +31,36 @@ def printable(text: str) -> str:
     )
 
 
-def one_line(text: str, most: int = 500) -> str:
-    """Users' text as one printable line. A long one loses its middle: ends tell values apart."""
+def clipped(text: str, most: int) -> str:
+    """Printable text. A long one loses its middle, since the ends tell values apart."""
     if len(text) > most:
         text = f"{text[: most * 2 // 3]}...{text[-(most // 3 - 3) :]}"
-    return printable(text).replace("\n", "\\n")
+    return printable(text)
+
+
+def one_line(text: str, most: int = 500) -> str:
+    return clipped(text, most).replace("\n", "\\n")
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, with " #2" and so on after a repeat, for formats in which they are keys."""
+    taken: dict[str, int] = {}
+    for name in names:
+        free = name
+        while free in taken:
+            taken[name] += 1
+            free = f"{name} #{taken[name]}"
+        taken[free] = 1
+    return list(taken)
+
+
+def suite_keys(suites: Iterable[SuiteReport]) -> list[str]:
+    return distinct(one_line(suite.name) for suite in suites)
+
+
+def rule_keys(suite: SuiteReport) -> list[str]:
+    """What each rule goes by from run to run. A name lets its limit change."""
+    return distinct(one_line(report.rule.name or title(report.rule)) for report in suite.rules)
 
 
 def verdict(suites: Sequence[SuiteReport]) -> str:
@@ -56,6 +81,10 @@ def tally(suites: Sequence[SuiteReport]) -> str:
 
 def headline(suites: Sequence[SuiteReport]) -> str:
     return f"{verdict(suites)}: {tally(suites)}"
+
+
+def error(suite: SuiteReport) -> str:
+    return clipped(suite.error or "", 4000)
 
 
 def counts(found: Mapping[Outcome, int], noun: str) -> str:
@@ -115,8 +144,10 @@ def finding(result: Result, rule: Rule) -> str:
     return f"{shown.value}{_in(shown.interval)}{needs}{against} ({size(result)})"
 
 
-def slices_in_brief(report: RuleReport) -> str:
-    """Every slice in one line, with the pass that came closest to missing."""
+def in_brief(report: RuleReport) -> str:
+    """A rule in one line. Slices are counted, with the pass that came closest to missing."""
+    if not is_sliced(report):
+        return finding(report.results[0], report.rule)
     line = counts(outcomes(report.results), "slice")
     for closest in worst((r for r in report.results if r.status == "pass"), report.rule, 1):
         value = figures(closest, report.rule).value

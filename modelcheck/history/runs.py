@@ -1,0 +1,102 @@
+"""Past runs, and each rule's course through them."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import groupby, takewhile
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from modelcheck.errors import ModelcheckError
+from modelcheck.reports import files
+
+BROKEN = "error"  # the outcome where a suite could not be checked
+FORMAT_BY_ENDING = {".html": "html", ".json": "json"}
+
+
+class Run(NamedTuple):
+    id: int
+    time: datetime
+    verdict: str
+    tally: str
+
+
+class Point(NamedTuple):
+    """A rule's worst result in one run."""
+
+    run: Run
+    suite: str
+    rule: str
+    outcome: str
+    value: float | None
+    limits: str  # a JSON list
+    finding: str
+
+
+@dataclass(frozen=True)
+class Trend:
+    suite: str
+    rule: str  # empty for a suite that has never been checked
+    points: list[Point]  # the oldest first
+
+    @property
+    def streak(self) -> list[Point]:
+        """The points since its last pass, the newest first. A broken run is no pass."""
+        return list(takewhile(lambda point: point.outcome != "pass", reversed(self.points)))
+
+
+@dataclass(frozen=True)
+class History:
+    path: Path
+    runs: tuple[Run, ...]  # the oldest first
+    points: Sequence[Point] = field(repr=False)  # likewise
+    reports: Callable[[], list[dict[str, Any]]] = field(repr=False)  # large, so read on demand
+
+    def trends(self) -> list[Trend]:
+        """One for each rule of each suite's newest sound run. Those that miss come first."""
+        suites: dict[str, dict[str, Trend]] = {}
+        for (_, suite), group in groupby(self.points, lambda point: (point.run.id, point.suite)):
+            points = list(group)
+            known = suites.get(suite, {})
+            if points[0].outcome == BROKEN:
+                current = known or {"": Trend(suite, "", [])}
+                for trend in current.values():
+                    trend.points.append(points[0])
+            else:
+                current = {p.rule: known.get(p.rule) or Trend(suite, p.rule, []) for p in points}
+                for point in points:
+                    current[point.rule].points.append(point)
+            suites[suite] = current
+        trends = [trend for rules in suites.values() for trend in rules.values()]
+        return sorted(trends, key=lambda trend: not trend.streak)
+
+    def to_dict(self) -> dict[str, Any]:
+        trends = [
+            {
+                "suite": trend.suite,
+                "rule": trend.rule,
+                "outcome": trend.points[-1].outcome,
+                "failing_since": trend.streak[-1].run.time.isoformat() if trend.streak else None,
+            }
+            for trend in self.trends()
+        ]
+        return {"format": 1, "runs": self.reports(), "trends": trends}
+
+    def render(self, format: str = "text") -> str:
+        from modelcheck.history import views
+
+        if format == "json":
+            return json.dumps(self.to_dict()) + "\n"
+        if format not in ("text", "html"):
+            raise ModelcheckError(f"A history has no format {format!r}. Use text, json or html.")
+        return views.text(self) if format == "text" else views.page(self)
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Replace the file in one step. Its ending gives the format."""
+        path = Path(path)
+        if (format := FORMAT_BY_ENDING.get(path.suffix.lower())) is None:
+            raise ModelcheckError(f"{path}: a history's report ends in .html or .json.")
+        files.check_writable(path, [self.path])
+        files.replace(path, self.render(format))

@@ -1,0 +1,47 @@
+"""A history as text, and as an HTML page."""
+
+from modelcheck.errors import counted
+from modelcheck.history.runs import BROKEN, History, Trend
+from modelcheck.reports.figures import number
+from modelcheck.reports.wording import moment, printable
+
+RECENT_RUNS = 10
+RECENT_MARKS = 30
+RECENT_VALUES = 6
+MARKS = {"pass": ".", "fail": "F", "inconclusive": "?", "warn": "w", BROKEN: "E"}
+
+
+def text(history: History) -> str:
+    lines = [f"{history.path}: {counted(len(history.runs), 'run')}", ""]
+    for run in reversed(history.runs[-RECENT_RUNS:]):
+        lines.append(f"{moment(run.time)}  {run.verdict:6}  {run.tally}")
+    for trend in history.trends():
+        marks = "".join(MARKS.get(p.outcome, "?") for p in trend.points[-RECENT_MARKS:])
+        values = (
+            "-" if p.value is None else number(p.value) for p in trend.points[-RECENT_VALUES:]
+        )
+        lines += [
+            "",
+            f"{name(trend)}: {state(trend)}",
+            f"  trend   {marks}  {' -> '.join(values)}",
+            f"  latest  {trend.points[-1].finding}",
+        ]
+    if history.runs:
+        lines += ["", "Oldest first: " + ", ".join(f"{m} {word}" for word, m in MARKS.items())]
+    return printable("\n".join(lines).rstrip()) + "\n"
+
+
+def page(history: History) -> str:
+    raise NotImplementedError
+
+
+def name(trend: Trend) -> str:
+    return ", ".join(filter(None, [trend.suite, trend.rule]))
+
+
+def state(trend: Trend) -> str:
+    if not (streak := trend.streak):
+        return f"passing as of {moment(trend.points[-1].run.time)}"
+    outcomes = {point.outcome for point in streak}
+    word = "unchecked" if outcomes == {BROKEN} else "warning" if outcomes == {"warn"} else "failing"
+    return f"{word} since {moment(streak[-1].run.time)} ({counted(len(streak), 'run')})"

@@ -1,0 +1,49 @@
+"""The report for a CI system's test tab: a test case for each rule."""
+
+from datetime import UTC
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+import modelcheck
+from modelcheck.report import Report
+from modelcheck.reports import summary, text, wording
+from modelcheck.results import RuleReport, SuiteReport
+
+
+def render(report: Report) -> str:
+    root = Element("testsuites", name="modelcheck")
+    # A file with no test in it would show as green.
+    suites = report.suites or (SuiteReport("modelcheck"),)
+    time = f"{report.time.astimezone(UTC):%Y-%m-%dT%H:%M:%S}"
+    for name, suite in zip(wording.suite_keys(suites), suites, strict=True):
+        element = SubElement(root, "testsuite", name=name, timestamp=time)
+        properties = SubElement(element, "properties")
+        for fact, value in [("version", modelcheck.__version__), *wording.what_was_checked(suite)]:
+            SubElement(properties, "property", name=fact, value=value)
+        if not suite.rules:
+            message = wording.error(suite) or "Nothing was checked."
+            case = SubElement(element, "testcase", classname=name, name="can be checked")
+            SubElement(case, "error", message=message, type="ModelcheckError").text = message
+        for key, rule in zip(wording.rule_keys(suite), suite.rules, strict=True):
+            _fill(SubElement(element, "testcase", classname=name, name=key), rule, suite)
+        _count(element)
+    _count(root)
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _fill(case: Element, report: RuleReport, suite: SuiteReport) -> None:
+    if suite.suite and suite.suite.file and report.rule.line:
+        case.set("file", wording.one_line(str(suite.suite.file)))
+        case.set("line", str(report.rule.line))
+    if report.passed:
+        detail = SubElement(case, "system-out")
+    else:
+        message = f"{wording.title(report.rule)}: {wording.in_brief(report)}"
+        detail = SubElement(case, "failure", message=message, type=summary.rule_outcome(report))
+    detail.text = text.misses(report, suite)
+
+
+def _count(element: Element) -> None:
+    tags = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+    for attribute, tag in tags.items():
+        element.set(attribute, str(len(element.findall(f".//{tag}"))))
