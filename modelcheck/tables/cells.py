@@ -1,0 +1,89 @@
+"""How a cell is spelt, and which cells hold nothing. One policy serves every format."""
+
+import polars as pl
+
+MISSING_WORDS = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-"})
+TRUTH_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+EXACT_IN_FLOAT = 2**53
+
+_CELL = pl.first()
+
+
+def is_text(dtype: pl.DataType) -> bool:
+    return dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
+def is_plain(dtype: pl.DataType) -> bool:
+    """Whether a cell of this type is one value that has a spelling."""
+    return is_text(dtype) or dtype.is_numeric() or dtype in (
+        pl.Boolean, pl.Date, pl.Datetime, pl.Time, pl.Duration, pl.Null
+    )  # fmt: skip
+
+
+def computed(values: pl.Series, expression: pl.Expr) -> pl.Series:
+    """An expression of `pl.first()`, which no column name can turn into a pattern."""
+    return values.alias("cell").to_frame().select(expression).to_series().alias(values.name)
+
+
+def as_text(values: pl.Series) -> pl.Series:
+    """The values as slices, labels and ids spell them. An empty cell or NaN is null."""
+    dtype = values.dtype
+    if is_text(dtype) or dtype.is_decimal():
+        text = computed(values.cast(pl.String), _CELL.str.strip_chars().replace("", None))
+        if dtype.is_decimal():  # 1.50 is stored with its scale, but is the number 1.5
+            text = text.str.replace(r"(\.\d*?)0+$", "${1}").str.strip_suffix(".")
+        return computed(text, _respelt(_CELL))
+    if dtype.is_float():
+        whole = (_CELL == _CELL.floor()) & (_CELL.cast(pl.Float64).abs() < 1e38)
+        digits = pl.when(whole).then(_CELL.cast(pl.Int128, strict=False).cast(pl.String))
+        return computed(values.fill_nan(None), digits.otherwise(_CELL.cast(pl.String)))
+    if isinstance(dtype, pl.Datetime):
+        text = values.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("%:z" if dtype.time_zone else ""))
+        return text.str.strip_suffix(" 00:00:00")
+    if dtype == pl.Duration:
+        return values.dt.to_string("iso")
+    return values.cast(pl.String)
+
+
+def _respelt(text: pl.Expr) -> pl.Expr:
+    """Text as it would read had the file's format stored a number, a boolean or a date."""
+    return (
+        pl.when(text.str.contains(r"^(?i:true|false)$"))
+        .then(text.str.to_lowercase())
+        .when(text.str.contains(r"^-?(0|[1-9][0-9]*)\.0+$"))
+        .then(text.str.strip_chars_end("0").str.strip_suffix(".").replace("-0", "0"))
+        .otherwise(text)
+    )
+
+
+def as_whole_numbers(text: pl.Series) -> pl.Series | None:
+    """The text as integers, if that loses nothing: `007` and `+7` are not the spelling of 7."""
+    if text.head(8).cast(pl.Int64, strict=False).null_count() > text.head(8).null_count():
+        return None
+    numbers = text.cast(pl.Int64, strict=False)
+    if numbers.null_count() > text.null_count():
+        return None
+    lengths = text.str.len_bytes()
+    if lengths.max() == 1:
+        return numbers
+    padded = text.str.starts_with("0") & (lengths > 1)
+    odd = padded | text.str.starts_with("+") | text.str.starts_with("-0")
+    return None if odd.any() else numbers
+
+
+def filled(values: pl.Series) -> pl.Series:
+    """Text without surrounding spaces, and null where it is empty or a word for a missing value."""
+    text = values.cast(pl.String).str.strip_chars()
+    missing = _CELL.str.to_lowercase().is_in(["", *MISSING_WORDS])
+    return computed(text, pl.when(~missing).then(_CELL))
+
+
+def is_empty(values: pl.Series) -> pl.Series:
+    """Which cells are null, NaN or nothing but spaces."""
+    if values.dtype.is_float():
+        return values.is_nan().fill_null(True)
+    if is_text(values.dtype):
+        text = values.cast(pl.String)
+        if (text < "!").any():  # only then can a cell be blank, and comparing is quick
+            return (text.str.strip_chars() == "").fill_null(True)
+    return values.is_null()

@@ -1,0 +1,194 @@
+"""How one column is read. Parts give evidence, the whole column decides, and parts convert."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from modelcheck.tables.cells import as_text, as_whole_numbers, is_empty, is_plain, is_text
+from modelcheck.tables.numbers import number_evidence, plain_numbers, read_numbers
+from modelcheck.tables.table import Kind
+from modelcheck.tables.times import INSTANT, Order, plain_times, read_times, time_evidence
+
+Facts = Mapping[str | pl.DataType, Any]
+"""What a column's parts showed: the types they came in, and named facts with a cell for each."""
+
+
+@dataclass(frozen=True)
+class Customs:
+    """What the rule file and the source say about the spelling of cells."""
+
+    timezone: str
+    time_format: str | None
+    decimal: str | None  # if it was stated
+    separator: str | None
+
+    @property
+    def dot_is_certain(self) -> bool:
+        return self.decimal == "." or (self.decimal is None and self.separator == ",")
+
+
+@dataclass(frozen=True)
+class Reading:
+    kind: Kind
+    dtype: pl.DataType
+    decimal: str = "."
+    order: Order | None = None
+
+
+class BadCell(Exception):
+    """A cell that stops its column from being read. The caller knows where it is."""
+
+    def __init__(self, cell: str | None, problem: str) -> None:
+        self.cell, self.problem = cell, problem
+
+
+def settled(values: pl.Series, kind: Kind, customs: Customs) -> pl.Series:
+    """One part, converted at once if no other part could change what it means."""
+    converted = None
+    if kind != "key" and is_text(values.dtype):
+        values = values.cast(pl.String)
+    if kind == "time" and is_plain(values.dtype):
+        converted = plain_times(values, customs.timezone, customs.time_format)
+    elif values.dtype == pl.String:
+        if kind == "number" and customs.dot_is_certain:
+            converted = plain_numbers(values)
+        elif kind != "number":
+            converted = as_whole_numbers(values)
+    return values if converted is None else converted
+
+
+def evidence(
+    values: pl.Series, kind: Kind, customs: Customs
+) -> Iterator[tuple[str | pl.DataType, Any]]:
+    dtype = values.dtype
+    if not is_plain(dtype):
+        yield "nested", str(dtype)
+        return
+    if values.null_count() == len(values) or (dtype.is_float() and _all_nan(values)):
+        return
+    yield dtype, True
+    if kind == "key":
+        return
+    if kind != "time":
+        if dtype == pl.String:
+            yield from number_evidence(values)
+        elif dtype.is_temporal() and dtype != pl.Duration:
+            yield "no number", as_text(values.drop_nulls().head(1))[0]
+        elif dtype.is_float() and customs.dot_is_certain and _has_fractions(values):
+            yield "not ,", "a fraction"
+    if kind != "number" and dtype not in (pl.Date, pl.Datetime):
+        if kind == "time":
+            yield from time_evidence(values, customs.time_format)
+        elif dtype == pl.String:
+            yield from time_evidence(values, _written_format(customs))
+        else:
+            yield "no time", ""
+
+
+def _all_nan(values: pl.Series) -> bool:
+    return is_empty(values.head(1)).all() and is_empty(values).all()
+
+
+def _has_fractions(values: pl.Series) -> bool:
+    return any((some.fill_nan(None) % 1 != 0).any() for some in (values.head(16), values))
+
+
+def _written_format(customs: Customs) -> str | None:
+    """The time column's format, if it can be told from a number."""
+    return customs.time_format if "%" in (customs.time_format or "") else None
+
+
+def decide(kind: Kind, facts: Facts, customs: Customs, commas_elsewhere: bool) -> Reading:
+    """The reading that all of the column's cells allow. Raises `BadCell` if there is not just one."""
+    dtypes = {fact for fact in facts if isinstance(fact, pl.DataType)}
+    if "nested" in facts:
+        raise BadCell(None, f"holds {facts['nested']}, not one value in each row")
+    if kind == "natural":
+        mixed = "not ." in facts and ("not ," in facts or customs.dot_is_certain)
+        if "no number" not in facts and not mixed:
+            kind = "number"
+        else:
+            kind = "key" if "no time" in facts else "time"
+    if kind == "number":
+        dtype = pl.Float32() if dtypes and dtypes <= {pl.Float32(), pl.Float16()} else pl.Float64()
+        return Reading(kind, dtype, decimal=_decimal_mark(facts, customs, commas_elsewhere))
+    if kind == "time":
+        return Reading(kind, INSTANT, order=_order(facts, customs))
+    return Reading(kind, _key_type(dtypes))
+
+
+def _decimal_mark(facts: Facts, customs: Customs, commas_elsewhere: bool) -> str:
+    if "no number" in facts:
+        raise BadCell(facts["no number"], "is not a number. Correct it, or leave the cell empty")
+    mark = customs.decimal or ("," if "not ." in facts and not customs.dot_is_certain else ".")
+    if f"not {mark}" in facts:
+        raise BadCell(
+            facts[f"not {mark}"],
+            f"is not a number where the decimal mark is {mark!r}. "
+            "Write the column one way, and name its mark with `decimal`",
+        )
+    proven = customs.decimal or "not ." in facts or "not ," in facts
+    # On its own 1.234 is what nearly everyone means by it, but not beside a column of 0,5.
+    if "two ways" in facts and not proven and ("comma" in facts or commas_elsewhere):
+        raise BadCell(
+            facts.get("comma", facts["two ways"]),
+            'could be read two ways. Name the mark with `decimal: "."` or `decimal: ","` in the source',
+        )
+    return mark
+
+
+def _order(facts: Facts, customs: Customs) -> Order:
+    if "no time" in facts:
+        raise BadCell(
+            facts["no time"],
+            f"does not fit `time_format: {customs.time_format}`"
+            if customs.time_format
+            else "is not an ISO 8601 time. Give its `time_format`: strftime's, epoch_s or epoch_ms",
+        )
+    if "not day first" in facts and "not month first" in facts:
+        raise BadCell(
+            facts["not day first"],
+            f"has the month first, but {facts['not month first']!r} has the day first. "
+            "Write the column one way, and give its `time_format`",
+        )
+    if "two days" in facts and "not day first" not in facts and "not month first" not in facts:
+        raise BadCell(
+            facts["two days"],
+            "could have the day or the month first. Give its `time_format`, such as '%d/%m/%Y'",
+        )
+    return "month first" if "not day first" in facts else "day first"
+
+
+def _key_type(dtypes: set[pl.DataType]) -> pl.DataType:
+    """The stored type if it is a cheap one that all parts share, else text."""
+    if len(dtypes) == 1:
+        (dtype,) = dtypes
+        if dtype.is_integer() or dtype in (pl.Boolean, pl.Float32, pl.Float64) or is_text(dtype):
+            return dtype
+    if dtypes and all(dtype.is_integer() and dtype not in _WIDE for dtype in dtypes):
+        return pl.Int64()
+    return pl.String()
+
+
+_WIDE = (pl.UInt64, pl.Int128, pl.UInt128)
+
+
+def converted(values: pl.Series, reading: Reading, customs: Customs) -> pl.Series:
+    if values.dtype == reading.dtype:
+        return values
+    if values.null_count() == len(values) or (values.dtype.is_float() and _all_nan(values)):
+        return pl.repeat(None, len(values), dtype=reading.dtype, eager=True)
+    if reading.kind == "time":
+        times = plain_times(values, customs.timezone, customs.time_format)
+        if times is None:
+            times = read_times(values, customs.timezone, customs.time_format, reading.order)
+        return times
+    if reading.dtype == pl.String:
+        return as_text(values)
+    if values.dtype == pl.String:
+        return read_numbers(values, reading.decimal)
+    if values.dtype == pl.Duration:
+        return values.dt.total_seconds(fractional=True)
+    return values.cast(reading.dtype)
