@@ -1,0 +1,76 @@
+"""The door from Python: `evaluate` and `assert_passes`."""
+
+import os
+from collections.abc import Iterable, Mapping
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from modelcheck import gate
+from modelcheck.errors import ModelcheckError
+from modelcheck.report import Report
+from modelcheck.rules.checks import COMPARISON
+from modelcheck.rules.keys import NOW
+from modelcheck.rules.nodes import Node
+
+Item = str | os.PathLike[str] | Mapping[str, Any]
+Rules = Item | Iterable[Item]
+
+
+def evaluate(
+    rules: Rules, data: Any = None, *, now: date | str | None = None, **keys: Any
+) -> Report:
+    """Check predictions against rules.
+
+    `rules` is a rule file, a folder of them, a check such as "precision >= 0.7", a mapping of
+    `check` and options, or a list of these. Any top-level key of a rule file may be given too,
+    and overrides the file's. `now` is the time that `last`, `age` and waivers go by.
+
+    Raises ModelcheckError if something could not be checked.
+    """
+    __tracebackhide__ = True
+    given = {key: value for key, value in {"data": data, **keys}.items() if value is not None}
+    if isinstance(rules, Mapping) and "rules" in rules:  # a whole rule file, as a dict
+        given = {**rules, **given}
+        paths = []
+    else:
+        paths, checks = _files_and_checks(rules)
+        if checks or not paths:
+            given["rules"] = checks
+    overrides = {key: Node(value, str(key)) for key, value in given.items()}
+    time = None if now is None else NOW.read(Node(now, "now", key="'now'"))
+    report = gate.run(gate.load(paths, overrides), time)
+    if report.errors:
+        raise ModelcheckError("\n".join(report.errors))
+    return report
+
+
+def assert_passes(
+    rules: Rules, data: Any = None, *, now: date | str | None = None, **keys: Any
+) -> Report:
+    """As `evaluate`, but raise an AssertionError that shows each miss if the gate is closed."""
+    __tracebackhide__ = True
+    report = evaluate(rules, data, now=now, **keys)
+    if not report.passed:
+        from modelcheck.reports.text import misses
+
+        failed = [
+            (rule, suite) for suite in report.suites for rule in suite.rules if not rule.passed
+        ]
+        raise AssertionError("\n".join(misses(rule, suite) for rule, suite in failed))
+    return report
+
+
+def _files_and_checks(rules: Rules) -> tuple[list[Path], list[Any]]:
+    is_list = isinstance(rules, Iterable) and not isinstance(rules, str | Mapping)
+    items: list[Any] = list(rules) if is_list else [rules]  # type: ignore[arg-type]
+    files = [Path(item) for item in items if _is_path(item)]
+    return files, [item for item in items if not _is_path(item)]
+
+
+def _is_path(item: object) -> bool:
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    if item.endswith((".yaml", ".yml")) or os.path.exists(item):  # noqa: PTH110, never raises
+        return True
+    return "/" in item and not COMPARISON.search(item)

@@ -1,0 +1,29 @@
+"""Printing that survives whatever is at the other end."""
+
+import io
+import os
+import sys
+
+
+def has_color() -> bool:
+    wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return wanted and sys.stdout is not None and sys.stdout.isatty()
+
+
+def show(text: str, error: bool = False) -> None:
+    """A reader that has gone, as after `| head`, changes neither the verdict nor the exit status."""
+    stream = sys.stderr if error else sys.stdout
+    if not isinstance(stream, io.TextIOWrapper):
+        print(text.removesuffix("\n"), file=stream)
+        return
+    try:
+        stream.reconfigure(errors="backslashreplace")
+        print(text.removesuffix("\n"), file=stream, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def complain(message: str) -> None:
+    from modelcheck.reports.text import printable
+
+    show("\n".join(map(printable, f"error: {message}".splitlines())), error=True)
