@@ -87,3 +87,13 @@ def is_empty(values: pl.Series) -> pl.Series:
         if (text < "!").any():  # only then can a cell be blank, and comparing is quick
             return (text.str.strip_chars() == "").fill_null(True)
     return values.is_null()
+
+
+def as_text_by_value(values: pl.Series) -> pl.Series:
+    """`as_text` for a long column that repeats itself: each value is spelt once."""
+    if not is_text(values.dtype):
+        return as_text(values)
+    text, distinct = values.cast(pl.String), values.unique().drop_nulls().cast(pl.String)
+    spelt = as_text(distinct)
+    changed = spelt.ne_missing(distinct)
+    return text.replace(distinct.filter(changed), spelt.filter(changed)) if changed.any() else text

@@ -1,0 +1,130 @@
+"""The SQL that a condition may use. It is a list of what is allowed, so nothing else can run."""
+
+import logging
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+import sqlglot
+from sqlglot import exp
+
+from modelcheck.errors import ModelcheckError
+from modelcheck.tables.table import Kind
+
+MOST_CHARACTERS = 100_000
+
+Node = Any  # sqlglot's expression, whose children are untyped
+Function = tuple[Kind, tuple[Kind | type[int], ...], Callable[..., pl.Expr]]
+"""What it gives, what it takes (the last may repeat; `int` is a whole number), and how."""
+
+_N: Kind = "number"
+_TEXT: Kind = "key"
+
+
+def _remainder(a: pl.Expr, b: pl.Expr) -> pl.Expr:
+    """SQL's has the sign of the dividend."""
+    return a.abs() % b.abs() * a.sign()
+
+
+def _substring(text: pl.Expr, start: int, length: int | None = None) -> pl.Expr:
+    return text.str.slice(start - 1 if start > 0 else start, length)
+
+
+FUNCTIONS: dict[type, Function] = {
+    exp.Add: (_N, (_N,), lambda a, b: a + b),
+    exp.Sub: (_N, (_N,), lambda a, b: a - b),
+    exp.Mul: (_N, (_N,), lambda a, b: a * b),
+    # Adding the zeros makes the divisor a column: polars divides by a constant inexactly.
+    exp.Div: (_N, (_N,), lambda a, b: pl.when(b != 0).then(a / (b + a.is_null().cast(pl.UInt8)))),
+    exp.Mod: (_N, (_N,), _remainder),
+    exp.Neg: (_N, (_N,), lambda a: -a),
+    exp.Pow: (_N, (_N,), lambda a, b: a.pow(b)),
+    exp.Abs: (_N, (_N,), pl.Expr.abs),
+    exp.Sign: (_N, (_N,), pl.Expr.sign),
+    exp.Floor: (_N, (_N,), pl.Expr.floor),
+    exp.Ceil: (_N, (_N,), pl.Expr.ceil),
+    exp.Sqrt: (_N, (_N,), pl.Expr.sqrt),
+    exp.Exp: (_N, (_N,), pl.Expr.exp),
+    exp.Ln: (_N, (_N,), pl.Expr.log),
+    exp.Round: (_N, (_N, int), lambda a, digits=0: a.round(digits, "half_away_from_zero")),
+    exp.Least: (_N, (_N,), pl.min_horizontal),
+    exp.Greatest: (_N, (_N,), pl.max_horizontal),
+    exp.Length: (_N, (_TEXT,), lambda a: a.str.len_chars().cast(pl.Float64)),
+    exp.Lower: (_TEXT, (_TEXT,), lambda a: a.str.to_lowercase()),
+    exp.Upper: (_TEXT, (_TEXT,), lambda a: a.str.to_uppercase()),
+    exp.Trim: (_TEXT, (_TEXT,), lambda a: a.str.strip_chars()),
+    exp.Substring: (_TEXT, (_TEXT, int), _substring),
+    exp.Left: (_TEXT, (_TEXT, int), lambda a, count: a.str.head(count)),
+    exp.Right: (_TEXT, (_TEXT, int), lambda a, count: a.str.tail(count)),
+    exp.Replace: (_TEXT, (_TEXT,), lambda a, old, new: a.str.replace_all(old, new, literal=True)),
+    exp.DPipe: (_TEXT, (_TEXT,), pl.concat_str),
+    exp.Concat: (_TEXT, (_TEXT,), pl.concat_str),
+}
+TEXT_TESTS: dict[type, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
+    exp.StartsWith: lambda a, b: a.str.starts_with(b),
+    exp.EndsWith: lambda a, b: a.str.ends_with(b),
+    exp.Contains: lambda a, b: a.str.contains(b, literal=True),
+    exp.RegexpLike: lambda a, b: a.str.contains(b),
+}
+COMPARISONS: dict[type, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
+    exp.EQ: pl.Expr.eq,
+    exp.NEQ: pl.Expr.ne,
+    exp.NullSafeEQ: pl.Expr.eq_missing,
+    exp.NullSafeNEQ: pl.Expr.ne_missing,
+    exp.LT: pl.Expr.lt,
+    exp.LTE: pl.Expr.le,
+    exp.GT: pl.Expr.gt,
+    exp.GTE: pl.Expr.ge,
+}
+TIME_FIELDS: dict[str, Callable[[pl.Expr], pl.Expr]] = {
+    "year": lambda a: a.dt.year(),
+    "quarter": lambda a: a.dt.quarter(),
+    "month": lambda a: a.dt.month(),
+    "week": lambda a: a.dt.week(),
+    "day": lambda a: a.dt.day(),
+    "dow": lambda a: a.dt.weekday() % 7,
+    "isodow": lambda a: a.dt.weekday(),
+    "hour": lambda a: a.dt.hour(),
+    "minute": lambda a: a.dt.minute(),
+}
+
+
+@lru_cache(maxsize=256)
+def parsed(text: str) -> Node:
+    if len(text) > MOST_CHARACTERS:
+        raise ModelcheckError(f"it is longer than the limit of {MOST_CHARACTERS:,} characters.")
+    logging.getLogger("sqlglot").setLevel(logging.ERROR)
+    try:
+        # This dialect quotes a name with double quotes or backticks, and text with single quotes.
+        trees = sqlglot.Dialect.get_or_raise("sqlite").parse_into(exp.Condition, text)
+    except RecursionError:
+        raise ModelcheckError("it is nested too deeply.") from None
+    except Exception as error:  # the parser has many ways to fail
+        near = next(iter(getattr(error, "errors", ())), {}).get("highlight")
+        raise ModelcheckError(
+            f"this is not a SQL condition{f' (near {near[:40]!r})' if near else ''}. Put text in "
+            "'single quotes', and a name that has spaces or is a word of SQL in \"double quotes\"."
+        ) from None
+    if len(trees) != 1 or trees[0] is None:
+        raise ModelcheckError("write one condition, such as `amount > 1000`.")
+    for node in trees[0].walk():
+        if isinstance(node, exp.Query | exp.Table):
+            raise ModelcheckError("a condition cannot hold a query, or read another table or file.")
+        if isinstance(node, exp.AggFunc | exp.Window):
+            raise ModelcheckError("a condition sees one row at a time, so it cannot aggregate.")
+    return trees[0]
+
+
+def arguments(node: Node) -> list[Node]:
+    """A function's arguments, in the order in which SQL writes them."""
+    given = (node.args.get(name) for name in node.arg_types)
+    flat = (one for value in given for one in (value if isinstance(value, list) else [value]))
+    return [one for one in flat if isinstance(one, exp.Expression)]
+
+
+def unsupported(node: Node) -> ModelcheckError:
+    return ModelcheckError(
+        f"{node.sql()[:80]!r} cannot be used here. A condition compares one row's columns with "
+        "numbers, 'text' and dates, and gives the same answer on every run."
+    )
