@@ -69,7 +69,13 @@ class History:
                 for point in points:
                     current[point.rule].points.append(point)
             suites[suite] = current
-        trends = [trend for rules in suites.values() for trend in rules.values()]
+        # A rule file too broken to give its name goes by its path, and is forgotten once mended.
+        trends = [
+            trend
+            for rules in suites.values()
+            for trend in rules.values()
+            if trend.rule or trend.points[-1].run == self.runs[-1]
+        ]
         return sorted(trends, key=lambda trend: not trend.streak)
 
     def to_dict(self) -> dict[str, Any]:

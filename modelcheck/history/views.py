@@ -1,5 +1,7 @@
 """A history as text, and as an HTML page."""
 
+import json
+
 from modelcheck.errors import counted
 from modelcheck.history.runs import BROKEN, History, Trend
 from modelcheck.reports.figures import number
@@ -8,6 +10,7 @@ from modelcheck.reports.wording import moment, printable
 RECENT_RUNS = 10
 RECENT_MARKS = 30
 RECENT_VALUES = 6
+RUNS_ON_PAGE = 400
 MARKS = {"pass": ".", "fail": "F", "inconclusive": "?", "warn": "w", BROKEN: "E"}
 
 
@@ -32,7 +35,19 @@ def text(history: History) -> str:
 
 
 def page(history: History) -> str:
-    raise NotImplementedError
+    from modelcheck.reports.html import fill
+    from modelcheck.reports.html.timeline import Step, timeline
+
+    trends = []
+    for trend in history.trends():
+        steps = [
+            Step(f"{p.run.time:%Y-%m-%d %H:%M}", p.outcome, p.value, json.loads(p.limits))
+            for p in trend.points[-RUNS_ON_PAGE:]
+        ]
+        chart = timeline(f"The last {counted(len(steps), 'run')}", steps, "worst value")
+        trends.append((name(trend), state(trend), trend.points[-1], trend.rule and chart))
+    recent = history.runs[-RUNS_ON_PAGE:][::-1]
+    return fill("history.html", history=history, trends=trends, runs=recent)
 
 
 def name(trend: Trend) -> str:

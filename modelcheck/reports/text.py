@@ -41,7 +41,7 @@ def misses(rule_report: RuleReport, suite_report: SuiteReport) -> str:
 def _suite(suite: SuiteReport) -> Iterator[str]:
     head = f"{_mark(wording.verdict([suite]))}  {one_line(suite.name)}: {wording.tally([suite])}"
     if suite.suite and suite.suite.description:
-        head += "\n" + one_line(suite.suite.description.strip())
+        head += "\n" + wording.prose(suite.suite.description)
     yield head
     if suite.error is not None:
         yield indent(wording.error(suite), "  ")
@@ -62,7 +62,7 @@ def _rule(report: RuleReport) -> Iterator[str]:
         place = click.style(f"({one_line(rule.place)})", dim=True)
         yield f"{_mark(outcome.upper())}  {wording.title(rule)}  {place}"
         if rule.description:
-            yield INDENT + one_line(rule.description.strip())
+            yield INDENT + wording.prose(rule.description)
         yield INDENT + brief
     if summary.is_sliced(report):
         yield from (INDENT + line for line in _slices(report))

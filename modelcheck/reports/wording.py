@@ -20,6 +20,10 @@ PAST_TENSE: dict[Outcome, str] = {
     "pass": "passed",
     "skipped": "skipped",
 }
+SPREADS: dict[str | None, str] = {
+    "gap": "The largest slice's value minus the smallest's. ",
+    "ratio": "The smallest slice's value over the largest's. ",
+}
 
 
 def printable(text: str) -> str:
@@ -40,6 +44,11 @@ def clipped(text: str, most: int) -> str:
 
 def one_line(text: str, most: int = 500) -> str:
     return clipped(text, most).replace("\n", "\\n")
+
+
+def prose(text: str) -> str:
+    """Users' text whose line ends mean nothing, such as a description."""
+    return one_line(" ".join(text.split()), 1000)
 
 
 def distinct(names: Iterable[str]) -> list[str]:
@@ -106,16 +115,23 @@ def scope(rule: Rule) -> str:
         "every": rule.every,
         "last": rule.last and _duration(rule.last),
         "delay": rule.delay and _duration(rule.delay),
-        "where": rule.where and " ".join(rule.where.split()),
+        "where": rule.where and prose(rule.where),
     }
     return one_line(" ".join(f"{key} {value}" for key, value in options.items() if value))
 
 
 def slice_name(key: Mapping[str, str | None]) -> str:
-    return ", ".join(
-        f"{one_line(column, 60)}={'(missing)' if value is None else one_line(value, 60)}"
-        for column, value in key.items()
-    )
+    return ", ".join(f"{one_line(name, 60)}={slice_value(value)}" for name, value in key.items())
+
+
+def slice_value(value: str | None) -> str:
+    return "(missing)" if value is None else one_line(value, 60)
+
+
+def meaning(rule: Rule) -> str:
+    metric = rule.check.metric
+    spread = SPREADS.get(rule.check.spread, "")
+    return prose(f"{spread}{metric.name}: {metric.meaning}" if metric.meaning else spread)
 
 
 def size(result: Result) -> str:
@@ -166,7 +182,7 @@ def what_was_checked(suite: SuiteReport) -> list[tuple[str, str]]:
         notes = "".join(f"; {note}" for note in origin.notes)
         facts.append((origin.role, f"{origin.name}, {counted(origin.rows, 'row')}{notes}"))
     if rules and rules.where:
-        facts.append(("where", " ".join(rules.where.split())))
+        facts.append(("where", prose(rules.where)))
     if suite.positive is not None:
         facts.append(("positive label", suite.positive))
     return [(name, one_line(value)) for name, value in facts]

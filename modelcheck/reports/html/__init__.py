@@ -1,0 +1,68 @@
+"""The report for a browser: one file that loads nothing.
+
+`cards` prepares the rules, `classes` the confusion matrix, and `charts` and `timeline` the
+pictures, on the geometry of `plot`. The templates turn all of that into HTML and SVG.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from modelcheck.errors import ModelcheckError, counted
+from modelcheck.pictures import Drift, Picture
+from modelcheck.report import Report
+from modelcheck.reports import summary, wording
+from modelcheck.reports.html import cards, charts, classes
+from modelcheck.results import SuiteReport
+
+MOST_ROWS = 15_000  # shared by a page's long tables of slices
+SHORT_TABLE = 50
+
+
+def render(report: Report) -> str:
+    rules = [rule for suite in report.suites for rule in suite.rules]
+    long_tables = sum(len(rule.results) > SHORT_TABLE for rule in rules)
+    most_rows = max(SHORT_TABLE, MOST_ROWS // max(long_tables, 1))
+    suites = [_suite(suite, most_rows) for suite in summary.closed_first(report.suites)]
+    return fill("report.html", report=report, suites=suites)
+
+
+def fill(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def _suite(suite: SuiteReport, most_rows: int) -> dict[str, object]:
+    pictures: Sequence[Picture] = ()
+    no_pictures = None
+    try:
+        pictures = suite.pictures()
+    except ModelcheckError as error:  # the table has changed or gone, and the verdict still stands
+        no_pictures = wording.one_line(str(error))
+    drift = {id(picture.rule): picture for picture in pictures if isinstance(picture, Drift)}
+    return {
+        "report": suite,
+        "cards": [
+            cards.card(rule, drift.get(id(rule.rule)), most_rows)
+            for rule in summary.misses_first(suite.rules)
+        ],
+        "heatmap": suite.confusion and classes.heatmap(suite.confusion),
+        "classes": suite.confusion and classes.table(suite.confusion),
+        "galleries": [charts.gallery(p) for p in pictures if not isinstance(p, Drift)],
+        "no_pictures": no_pictures,
+    }
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__name__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals.update(wording=wording, counted=counted)
+    environment.filters.update(line=wording.one_line, thousands="{:,}".format)
+    return environment

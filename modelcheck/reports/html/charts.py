@@ -1,0 +1,141 @@
+"""Charts of the pictures that were computed from the rows."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from math import ceil, log1p
+from typing import NamedTuple
+
+from modelcheck.pictures import Categories, Curve, Drift, Fit, Histogram, ScoreCurves
+from modelcheck.reports.figures import number
+from modelcheck.reports.html.plot import Axis, Chart
+from modelcheck.reports.wording import one_line
+
+SHARE = Axis(0, 1)
+SHADES = 6
+STYLES = {"model": "main", "current": "main", "baseline": "other", "reference": "other"}
+
+
+class Bars(NamedTuple):
+    """For each value of a text column, each table's style, share as text, and length of bar."""
+
+    title: str
+    caption: str
+    legend: dict[str, str]
+    rows: list[tuple[str, list[tuple[str, str, int]]]]
+
+
+def gallery(picture: ScoreCurves | Fit) -> tuple[str, list[Chart]]:
+    """A heading, and the charts under it."""
+    if isinstance(picture, Fit):
+        return "Errors", [_predicted_against_actual(picture), _residuals(picture.residuals)]
+    heading = "Scores" if picture.label is None else f"Scores for {one_line(picture.label, 60)}"
+    charts = [_roc(picture), _precision_recall(picture)]
+    return heading, [*charts, _calibration(picture)] if picture.calibration else charts
+
+
+def drift(picture: Drift) -> Chart | Bars:
+    title = f"{one_line(picture.column, 60)}: reference against current"
+    missing = ", ".join(f"{name} {percent(share)}" for name, share in picture.missing.items())
+    caption = f"Missing: {missing}." if any(picture.missing.values()) else ""
+    if isinstance(picture.spread, Categories):
+        return _bars(picture.spread, title, caption)
+    return _histogram(picture.spread, title, one_line(picture.column, 40), caption)
+
+
+def percent(share: float) -> str:
+    return f"{number(100 * share, 3)}%"
+
+
+def _roc(picture: ScoreCurves) -> Chart:
+    chart = Chart("ROC curve", SHARE, SHARE, "False positive rate", "True positive rate")
+    chart.caption = "Every possible cutoff. Nearer the top left is better."
+    chart.line("guide", [(0, 0), (1, 1)], "chance")
+    return _with_curves(chart, picture.roc)
+
+
+def _precision_recall(picture: ScoreCurves) -> Chart:
+    chart = Chart("Precision against recall", SHARE, SHARE, "Recall", "Precision")
+    chart.caption = "Every possible cutoff. Nearer the top right is better."
+    chart.line("guide", [(0, picture.positive_share), (1, picture.positive_share)], "chance")
+    return _with_curves(chart, picture.precision_recall)
+
+
+def _calibration(picture: ScoreCurves) -> Chart:
+    curves = picture.calibration.values()
+    top = max(max(point) for c in curves for point in [*c.points, *c.marks.values()])
+    axis = Axis(0, 1 if top > 0.6 or top < 1e-300 else 1.1 * top)
+    chart = Chart("Calibration", axis, axis, "Mean score", "Share that is positive")
+    chart.caption = "Rows grouped by score. On the diagonal, a score is a true probability."
+    chart.line("guide", [(0, 0), (axis.high, axis.high)], "ideal")
+    for model, curve in picture.calibration.items():
+        for x, y in curve.points:
+            chart.dot(f"small {STYLES[model]}", x, y, f"score {number(x)}, {percent(y)} positive")
+    return _with_curves(chart, picture.calibration)
+
+
+def _with_curves(chart: Chart, curves: Mapping[str, Curve]) -> Chart:
+    for model, curve in reversed(list(curves.items())):  # the main model goes on top
+        chart.line(STYLES[model], curve.points, model)
+        for cutoff, (x, y) in curve.marks.items():
+            tip = f"{model} at cutoff {number(cutoff)}: {number(x)}, {number(y)}"
+            name = "cutoff " + ", ".join(map(number, curve.marks))
+            chart.dot(f"ring {STYLES[model]}", x, y, tip, name)
+    return chart
+
+
+def _predicted_against_actual(fit: Fit) -> Chart:
+    axis = Axis.around(fit.edges, 0)
+    chart = Chart("Predicted against actual", axis, axis, "Actual", "Predicted")
+    chart.caption = "A stronger shade is more rows. Above the diagonal, predictions are too high."
+    fullest = max(map(max, fit.shares))
+    cells: dict[int, list[list[tuple[float, float]]]] = {}
+    for (left, right), column in zip(pairwise(fit.edges), fit.shares, strict=True):
+        for (low, high), share in zip(pairwise(fit.edges), column, strict=True):
+            if share > 0:  # on a log scale, so that a few stray rows still show
+                shade = ceil(SHADES * log1p(50 * (share / fullest)) / log1p(50))
+                corners = [(left, low), (right, low), (right, high), (left, high)]
+                cells.setdefault(min(max(shade, 1), SHADES), []).append(corners)
+    for shade, outlines in cells.items():
+        chart.areas(f"cell shade{shade}", outlines)
+    chart.line("limit", [(axis.low, axis.low), (axis.high, axis.high)], "ideal")
+    return chart
+
+
+def _residuals(residuals: Histogram) -> Chart:
+    caption = "Narrow and centred on zero is better."
+    chart = _histogram(residuals, "Residuals", "Predicted minus actual", caption)
+    if chart.x.low <= 0 <= chart.x.high:
+        chart.line("limit", [(0, 0), (0, chart.y.high)])
+    return chart
+
+
+def _histogram(histogram: Histogram, title: str, x_title: str, caption: str) -> Chart:
+    top = max(map(max, histogram.shares.values())) or 1
+    x = Axis.around(histogram.edges, 0)
+    chart = Chart(title, x, Axis(0, 108 * top), x_title, "% of rows")
+    chart.caption = f"{caption} The end bins include what lies beyond them.".strip()
+    for name, shares in histogram.shares.items():
+        bins = zip(pairwise(histogram.edges), shares, strict=True)
+        steps = [(edge, 100 * share) for edges, share in bins for edge in edges]
+        outline = [(x.low, 0.0), *steps, (x.high, 0.0)]
+        if STYLES[name] == "main":
+            chart.areas("main", [outline])
+        chart.line(STYLES[name], outline, name)
+    return chart
+
+
+def _bars(categories: Categories, title: str, caption: str) -> Bars:
+    top = max((share for shares in categories.shares.values() for share in shares), default=0) or 1
+    rows = [
+        (
+            one_line(value, 40),
+            [
+                (STYLES[name], percent(shares[index]), round(100 * shares[index] / top))
+                for name, shares in categories.shares.items()
+            ],
+        )
+        for index, value in enumerate(categories.values)
+    ]
+    if any(sum(shares) < 0.9999 for shares in categories.shares.values()) and not caption:
+        caption = "Only the values that moved most are listed."
+    return Bars(title, caption, {f"bar {STYLES[name]}": name for name in categories.shares}, rows)

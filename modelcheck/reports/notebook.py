@@ -1,0 +1,57 @@
+"""The table that a notebook shows for a report. It takes the notebook's own style."""
+
+from collections.abc import Iterator
+from html import escape
+
+from modelcheck.report import Report
+from modelcheck.reports import summary, wording
+from modelcheck.reports.figures import figures
+from modelcheck.results import RuleReport
+
+MOST_RESULTS = 10  # of one rule
+HEADINGS = ("", "Rule", "Slice", "Value", "Interval", "Needs", "Rows", "Notes")
+
+
+def render(report: Report) -> str:
+    lines = []
+    for suite in summary.closed_first(report.suites):
+        lines.append(_tag("h4", f"{wording.one_line(suite.name)}: {wording.headline([suite])}"))
+        if suite.error is not None:
+            lines.append(_tag("pre", wording.error(suite)))
+        else:
+            rows = (row for rule in summary.misses_first(suite.rules) for row in _rows(rule))
+            lines += ["<table>", _row("th", *HEADINGS), *rows, "</table>"]
+        facts = "; ".join(f"{name}: {value}" for name, value in wording.what_was_checked(suite))
+        lines.append(f"<p>{_tag('small', facts)}</p>")
+    lines.append(f"<p>{_tag('small', wording.signature(report.time))}</p>")
+    # The classes keep a notebook from reading text between dollar signs as mathematics.
+    return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *lines, "</div>"])
+
+
+def _rows(report: RuleReport) -> Iterator[str]:
+    rule, notes = report.rule, [wording.one_line(note) for note in report.notes]
+    for result in summary.worst(report.results, rule, MOST_RESULTS):
+        shown = figures(result, rule)
+        remarks = [wording.comparison(result, rule), *wording.remarks(result), *notes]
+        notes = []
+        yield _row(
+            "td",
+            summary.outcome(result),
+            wording.title(rule),
+            wording.slice_name(result.slice),
+            shown.value,
+            shown.interval,
+            shown.limit,
+            f"{result.rows:,}",
+            "; ".join(filter(None, remarks)),
+        )
+    if (more := len(report.results) - MOST_RESULTS) > 0:
+        yield _row("td", "", "", f"and {more:,} more, none of them worse")
+
+
+def _row(tag: str, *cells: str) -> str:
+    return f"<tr>{''.join(_tag(tag, cell) for cell in cells)}</tr>"
+
+
+def _tag(tag: str, text: str) -> str:
+    return f'<{tag} style="text-align: left">{escape(text)}</{tag}>'
