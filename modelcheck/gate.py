@@ -1,4 +1,4 @@
-"""The one way from rule files to a Report. The command line, Python and pytest are doors onto it."""
+"""From rule files to a Report. The command line, Python and pytest are all doors onto this."""
 
 import sys
 import traceback
@@ -9,11 +9,10 @@ from pathlib import Path
 from modelcheck.errors import ModelcheckError
 from modelcheck.report import Report
 from modelcheck.results import SuiteReport
+from modelcheck.rules import ENDINGS
 from modelcheck.rules.consistency import require_tables
 from modelcheck.rules.load import Overrides, default_name, load_suite
 from modelcheck.rules.suite import Suite
-
-ENDINGS = (".modelcheck.yaml", ".modelcheck.yml")
 
 Loaded = Suite | SuiteReport  # a file that cannot be loaded has its report already
 
@@ -81,7 +80,7 @@ def message(error: BaseException) -> str:
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return (
         f"unexpected {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}: "
-        f"{str(error)[:500]}\nNothing was checked. `python -X dev -m modelcheck` shows where it arose."
+        f"{str(error)[:500]}\n`python -X dev -m modelcheck ...` shows where it arose."
     )
 
 

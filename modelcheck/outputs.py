@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -62,14 +61,13 @@ def inputs(
     for suite in suites:
         own = [suite.data, suite.targets, suite.reference, suite.baseline and suite.baseline.data]
         sources += [source for source in own if source]
-    sound = {suite.file for suite in suites}
+    sound = {suite.file.absolute() for suite in suites if suite.file}
     for file in gate.rule_files(paths):
         yield file
-        if file not in sound:
+        if file.absolute() not in sound:
             sources += _possible_tables(file)
     for source in {(source.base, source.path): source for source in sources}.values():
-        with suppress(ModelcheckError):  # reading it will say what is wrong
-            yield from input_files(source)
+        yield from input_files(source)
 
 
 def _possible_tables(file: Path) -> list[Source]:

@@ -11,7 +11,7 @@ def has_color() -> bool:
 
 
 def show(text: str, error: bool = False) -> None:
-    """A reader that has gone, as after `| head`, changes neither the verdict nor the exit status."""
+    """A reader that has gone, as after `| head`, does not change the exit status."""
     stream = sys.stderr if error else sys.stdout
     if not isinstance(stream, io.TextIOWrapper):
         print(text.removesuffix("\n"), file=stream)
@@ -26,4 +26,4 @@ def show(text: str, error: bool = False) -> None:
 def complain(message: str) -> None:
     from modelcheck.reports.text import printable
 
-    show("\n".join(map(printable, f"error: {message}".splitlines())), error=True)
+    show(printable(f"error: {message}"), error=True)

@@ -72,7 +72,7 @@ def require_tables(suite: Suite) -> None:
         if rule.check.anchor == "baseline" and suite.baseline is None:
             raise ModelcheckError(
                 f"{rule.place}: this rule compares with a baseline, and none was given. "
-                "Add `baseline: {columns: {prediction: COLUMN}}`, or name its table with --baseline."
+                "Add `baseline: {columns: {prediction: COLUMN}}`, or its table with --baseline."
             )
         is_drift = rule.check.metric.family == "Drift"
         if (is_drift or rule.check.anchor == "reference") and suite.reference is None:

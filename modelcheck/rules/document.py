@@ -76,7 +76,7 @@ class _Builder:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise self.at(event).error(
-                    f"the alias *{event.anchor[:60]} names no value above it. If it is text, quote it."
+                    f"the alias *{event.anchor[:60]} names no value above. Quote it if it is text."
                 )
             value, size = self.anchors[event.anchor]
             self.grow(size, event)

@@ -19,7 +19,7 @@ from modelcheck.rules.shapes import record
 from modelcheck.rules.suite import Baseline, Columns, Rule, Suite
 
 Overrides = Mapping[str, Node]
-"""Top-level keys from outside the file. `rules` and `plugins` add; `columns` and `baseline` merge."""
+"""Keys from outside the file. `rules` and `plugins` add; `columns` and `baseline` merge."""
 
 _FILE = record(KEYS)
 

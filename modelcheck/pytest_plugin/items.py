@@ -1,0 +1,135 @@
+"""A rule file as a pytest collector, and each of its rules as a test."""
+
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, chdir
+from contextvars import Context, copy_context
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from modelcheck import gate
+from modelcheck.pytest_plugin import ModelcheckWarning
+from modelcheck.reports.text import misses, printable
+from modelcheck.results import SuiteReport
+from modelcheck.rules.nodes import Node
+from modelcheck.rules.suite import Rule, Suite
+
+_WORDS = {">=": "ge", "≥": "ge", "<=": "le", "≤": "le", "==": "eq", ">": "gt", "<": "lt"}
+
+
+@dataclass
+class Run:
+    """What the rule files of one pytest session share."""
+
+    folder: Path  # where pytest was started
+    tables: dict[str, str]  # from the options, by key
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    loaded: dict[Path, gate.Loaded] = field(default_factory=dict)
+    reports: dict[Path, SuiteReport] = field(default_factory=dict)
+    refusals: Sequence[str] = ()  # of report files; then no table is read
+    cleanup: ExitStack = field(default_factory=ExitStack)
+    _context: Context | None = None
+
+    def at_home(self) -> AbstractContextManager[None]:
+        """Paths are relative to where pytest was started, and a test may have moved since."""
+        return chdir(self.folder)
+
+    def load(self, path: Path) -> gate.Loaded:
+        if path not in self.loaded:
+            shown = path.relative_to(self.folder) if path.is_relative_to(self.folder) else path
+            overrides = {k: Node(table, f"--modelcheck-{k}") for k, table in self.tables.items()}
+            with self.at_home():
+                [self.loaded[path]] = gate.load([shown], overrides)
+        return self.loaded[path]
+
+    def check(self, path: Path) -> SuiteReport:
+        if path not in self.reports:
+            with self.at_home():
+                report = self._sharing_tables().run(gate.run, [self.load(path)], self.now)
+            [self.reports[path]] = report.suites
+        return self.reports[path]
+
+    def _sharing_tables(self) -> Context:
+        """A context in which rule files share the tables that they read, and other tests do not."""
+        if self._context is None:
+            from modelcheck.tables.load import reading_once
+
+            self._context, reading = copy_context(), ExitStack()
+            self._context.run(reading.enter_context, reading_once())
+            self.cleanup.callback(self._context.run, reading.close)
+        return self._context
+
+
+_RUN = pytest.StashKey[Run]()
+
+
+def run_of(config: pytest.Config) -> Run:
+    if _RUN not in config.stash:
+        given = {key: config.getoption(f"modelcheck_{key}", None) for key in ("data", "baseline")}
+        tables = {key: table for key, table in given.items() if table is not None}
+        config.stash[_RUN] = Run(config.invocation_params.dir, tables)
+        config.add_cleanup(config.stash[_RUN].cleanup.close)
+    return config.stash[_RUN]
+
+
+class RuleFile(pytest.File):
+    def collect(self) -> Iterator["RuleItem"]:
+        suite = run_of(self.config).load(self.path)
+        if not isinstance(suite, Suite):
+            raise self.CollectError(printable(str(suite.error)))
+        for index, name in enumerate(ids_of(suite.rules)):
+            yield RuleItem.from_parent(self, name=name, index=index, rule=suite.rules[index])
+
+
+class RuleItem(pytest.Item):
+    def __init__(self, *, index: int, rule: Rule, **keywords: Any) -> None:
+        super().__init__(**keywords)
+        self.index, self.rule = index, rule
+        self.add_marker("modelcheck")
+
+    def runtest(self) -> None:
+        run = run_of(self.config)
+        if run.refusals:
+            pytest.fail(printable("\n".join(run.refusals)), pytrace=False)
+        suite = run.check(self.path)
+        if suite.error is not None:
+            pytest.fail(printable(suite.error), pytrace=False)
+        report = suite.rules[self.index]
+        if not report.passed:
+            pytest.fail(misses(report, suite), pytrace=False)
+        if any(result.missed for result in report.results):
+            with warnings.catch_warnings():
+                warnings.simplefilter("always")  # `-W error` must not turn `warn` into a failure
+                text, line = misses(report, suite), self.rule.line or 1
+                warnings.warn_explicit(text, ModelcheckWarning, str(self.path), line)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, (self.rule.line or 1) - 1, self.name
+
+
+def ids_of(rules: Sequence[Rule]) -> list[str]:
+    """Unique, since xdist runs only the first of two tests with one id."""
+    ids: dict[str, None] = {}
+    repeats: dict[str, int] = {}
+    for rule in rules:
+        first = name = _id(rule)
+        while name in ids:
+            repeats[first] = repeats.get(first, 1) + 1
+            name = f"{first}-{repeats[first]}"
+        ids[name] = None
+    return list(ids)
+
+
+def _id(rule: Rule) -> str:
+    """The rule's name, or a slug that `-k` can match, such as `recall-ge-0.6-by-country`."""
+    if rule.name:
+        return re.sub(":{2,}", ":", printable(" ".join(rule.name.split())))
+    words = [re.sub("|".join(_WORDS), lambda match: f" {_WORDS[match[0]]} ", rule.check.text)]
+    words += ["by", *rule.by] if rule.by else []
+    words += ["every", rule.every] if rule.every else []
+    return "-".join(re.findall(r"[\w.]+", " ".join(words).replace("%", "pct")))
