@@ -5,8 +5,12 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any, Literal
 
+from modelcheck.metrics.tallies import Tally
+
 Argument = float | int | str | bool | None
-Family = Literal["Labels", "Scores", "Regression", "Forecasts", "Ranking", "Data", "Drift", "Custom"]
+Family = Literal[
+    "Labels", "Scores", "Regression", "Forecasts", "Ranking", "Data", "Drift", "Custom"
+]
 Unit = Literal["share", "relative", "units", "seconds"]
 """How a limit may be written.
 
@@ -15,7 +19,17 @@ relative  likewise, but a limit above 1 needs %: `mape <= 5` is a slip
 units     never with %
 seconds   a number, or a duration such as 24h
 """
-Support = Literal["rows", "positives", "negatives", "either positive", "either negative", "rarer"]
+Count = Literal[
+    "rows",
+    "positives",
+    "negatives",
+    "predicted positives",
+    "predicted negatives",
+    "positives either way",
+    "more positives",  # the larger of positives and predicted positives
+    "more negatives",
+    "rarer class",
+]
 
 
 @dataclass(frozen=True)
@@ -28,6 +42,9 @@ class Param:
     exclusive: bool = False  # the bounds themselves are refused
     required: bool = True
     default: Argument = None
+    # How a column is read. Only a number or a time can be used in arithmetic.
+    reads: Literal["number", "time", "presence", "key", "bins"] = "number"
+    shared: bool = False  # a column that describes the row, and so is the same for a baseline
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +52,7 @@ class Metric:
     name: str
     meaning: str  # one line
     definition: str  # the formula, in words or symbols
-    tally: Any
+    tally: Tally
     formula: Callable[..., Any]
     better: Literal["higher", "lower"] | None
     family: Family = "Custom"
@@ -44,11 +61,12 @@ class Metric:
     aliases: tuple[str, ...] = ()
     params: tuple[Param, ...] = ()
     per_label: bool = False  # needs a positive label; takes `label=` and `average=`
-    support: Support = "rows"
+    support: Count = "rows"  # what it rests on, for `skip_below`
+    trials: Count | None = None  # for a plain proportion, what it is a share of
     undefined: str | None = None  # when the formula has no value
     interval: bool = True
 
     @property
     def roles(self) -> tuple[str, ...]:
         """The roles of the columns that it reads: target, prediction, score, query."""
-        return tuple(self.tally.roles)
+        return self.tally.roles

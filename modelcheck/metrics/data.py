@@ -1,0 +1,70 @@
+"""Metrics of the table itself. They need no target, and count every row once."""
+
+from functools import partial
+from math import inf
+
+import numpy as np
+
+from modelcheck.arrays import Array
+from modelcheck.metrics.declaration import Param
+from modelcheck.metrics.registry import metric
+from modelcheck.metrics.tallies import Distinct, Sums
+
+column = partial(Param, "column", "column")
+of_data = partial(metric, family="Data", better=None, interval=False, params=[column()])
+TOTAL = Sums({"total": lambda column: column})
+
+
+@of_data(Sums(), bounds=(0, inf), params=[])
+def rows(weight: Array) -> Array:
+    """The number of rows."""
+    return weight
+
+
+@of_data(TOTAL, better="lower", bounds=(0, 1), params=[column(reads="presence")])
+def missing_rate(total: Array, weight: Array) -> Array:
+    """The share of rows that have no value in the column."""
+    return (weight - total) / weight
+
+
+@of_data(Distinct(), better="lower", bounds=(0, 1), params=[column(reads="key")])
+def duplicate_rate(distinct: Array, weight: Array) -> Array:
+    """The share of rows whose value in the column repeats that of an earlier row."""
+    return (weight - distinct) / weight
+
+
+@of_data(Distinct(), bounds=(0, inf), params=[column(reads="key")])
+def distinct(distinct: Array) -> Array:
+    """The number of different values in the column."""
+    return distinct
+
+
+@of_data(Sums(largest={"negated": lambda column: -column}), name="min")
+def smallest(negated: Array) -> Array:
+    """The smallest value in the column."""
+    return -negated
+
+
+@of_data(Sums(largest={"top": lambda column: column}), name="max")
+def largest(top: Array) -> Array:
+    """The largest value in the column."""
+    return top
+
+
+@of_data(TOTAL)
+def mean(total: Array, weight: Array) -> Array:
+    """The mean of the column."""
+    return total / weight
+
+
+@of_data(
+    Sums(largest={"newest": lambda column, now: np.where(column <= now, column - now, -inf)}),
+    better="lower",
+    bounds=(0, inf),
+    unit="seconds",
+    params=[column(reads="time")],
+    undefined="every time is after now",
+)
+def age(newest: Array) -> Array:
+    """The seconds since the column's newest time that is not after now."""
+    return -newest / 1e6

@@ -1,0 +1,90 @@
+"""Metrics of rankings, as trec_eval defines them. Each is a mean over the queries."""
+
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+
+import numpy as np
+
+from modelcheck.arrays import Array, Groups
+from modelcheck.metrics.declaration import Param
+from modelcheck.metrics.registry import mean
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The relevant items of some queries: those whose target is above 0."""
+
+    queries: Groups
+    gain: Array  # the target
+    rank: Array  # from 1, and infinite if it was not retrieved
+    hits: Array  # how many relevant items rank this high or higher
+    ideal_rank: Array  # its rank in a perfect ranking
+    negative: Array  # for each query, whether it has a negative target
+
+    def found(self, k: float | None, values: Array | None = None) -> Array:
+        """For each query, the sum of the values of the relevant items among the first `k`."""
+        return self.queries.sum(self.rank <= (k or np.finfo(float).max), values)
+
+    def share(self, part: Array, whole: Array | None = None) -> Array:
+        """Over `whole`, or else the number of relevant items. Nothing relevant scores 0."""
+        whole = self.queries.sum() if whole is None else whole
+        return np.asarray(part / (whole + (whole == 0)))
+
+
+K = Param("k", "whole", (1, inf))
+OPTIONAL_K = Param("k", "whole", (1, inf), required=False)
+over_queries = partial(
+    mean,
+    {"a relevance is negative": lambda ranking: ranking.negative},
+    family="Ranking",
+    better="higher",
+    bounds=(0, 1),
+)
+
+
+@over_queries(params=[OPTIONAL_K], aliases=["ndcg_score"])
+def ndcg(ranking: Ranking, k: int | None) -> Array:
+    """The relevance near the top, as a share of what a perfect ranking would put there.
+
+    Σ relevance / log2(rank + 1) over the first k, over the same sum for the perfect order
+    """
+    ideal = ranking.gain / np.log2(ranking.ideal_rank + 1) * (ranking.ideal_rank <= (k or inf))
+    gained = ranking.found(k, ranking.gain / np.log2(ranking.rank + 1))
+    return ranking.share(gained, ranking.queries.sum(ideal))
+
+
+@over_queries(name="map", params=[OPTIONAL_K])
+def mean_average_precision(ranking: Ranking, k: int | None) -> Array:
+    """Mean average precision: how early all the relevant items come.
+
+    Σ the precision at each relevant item among the first k, over the number of relevant items
+    """
+    return ranking.share(ranking.found(k, ranking.hits / ranking.rank))
+
+
+@over_queries(params=[OPTIONAL_K])
+def mrr(ranking: Ranking, k: int | None) -> Array:
+    """Mean reciprocal rank: how early the first relevant item comes.
+
+    1 / the rank of the first relevant item, or 0 if it is not among the first k
+    """
+    return ranking.found(k, (ranking.hits == 1) / ranking.rank)
+
+
+@over_queries(params=[K])
+def precision_at(ranking: Ranking, k: int) -> Array:
+    """The share of the first `k` places that hold a relevant item."""
+    return ranking.found(k) / k
+
+
+@over_queries(params=[K])
+def recall_at(ranking: Ranking, k: int) -> Array:
+    """The share of the relevant items that are among the first `k`."""
+    return ranking.share(ranking.found(k))
+
+
+@over_queries(params=[K], trials="rows")
+def hit_rate(ranking: Ranking, k: int) -> Array:
+    """The share of queries with a relevant item among the first `k`."""
+    return ranking.found(k) > 0

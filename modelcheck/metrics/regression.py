@@ -1,0 +1,186 @@
+"""Metrics of predicted numbers. The error is the prediction minus the target."""
+
+from functools import partial
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from modelcheck.arrays import Array
+from modelcheck.metrics.declaration import Param
+from modelcheck.metrics.registry import mean, metric
+from modelcheck.metrics.tallies import Steps, Sums, Term
+
+LOSS: dict[str, Any] = {"family": "Regression", "better": "lower", "bounds": (0, inf)}
+explained = partial(
+    metric,
+    family="Regression",
+    better="higher",
+    bounds=(-inf, 1),
+    unit="share",
+    undefined="the target is constant",
+)
+
+
+@mean(**LOSS, aliases=["mean_absolute_error"])
+def mae(error: Array) -> Array:
+    """The mean size of the errors.
+
+    the mean of |error|
+    """
+    return abs(error)
+
+
+@mean(**LOSS, aliases=["mean_squared_error"])
+def mse(error: Array) -> Array:
+    """The mean squared error, in which large errors count most.
+
+    the mean of error²
+    """
+    return error**2
+
+
+@metric(Sums({"squares": mse}), **LOSS, aliases=["root_mean_squared_error"])
+def rmse(squares: Array, weight: Array) -> Array:
+    """The root of the mean squared error, in the target's units.
+
+    √mse
+    """
+    return (squares / weight) ** 0.5
+
+
+TARGET_SPREAD: dict[str, Term] = {
+    "deviations": lambda centred_target: centred_target,
+    "variation": lambda centred_target: centred_target**2,
+}
+
+
+@explained(Sums({"squares": mse, **TARGET_SPREAD}), aliases=["r2_score"])
+def r2(squares: Array, deviations: Array, variation: Array, weight: Array) -> Array:
+    """How much better the model does than the target's mean: 0 is no better, and 1 is perfect.
+
+    1 - mse / the variance of the target
+    """
+    # The mean of a constant can be a rounding away from it, which leaves only this to cancel.
+    spread = variation - deviations**2 / weight
+    return np.where(spread.real > 1e-9 * variation.real, 1 - squares / spread, np.nan)
+
+
+@explained(
+    Sums({"squares": lambda centred_error: centred_error**2, **TARGET_SPREAD}),
+    aliases=["explained_variance_score"],
+)
+def explained_variance(squares: Array, deviations: Array, variation: Array, weight: Array) -> Array:
+    """Like R², but it forgives a constant offset.
+
+    1 - the variance of the error / the variance of the target
+    """
+    return r2(squares, deviations, variation, weight)
+
+
+@mean(
+    {"a target is zero": lambda target: target == 0},
+    **LOSS,
+    unit="relative",
+    aliases=["mean_absolute_percentage_error"],
+)
+def mape(error: Array, target: Array) -> Array:
+    """The mean size of the errors, each as a fraction of its target.
+
+    the mean of |error / target|
+    """
+    return abs(error / target)
+
+
+@metric(
+    Sums(
+        {"squares": lambda target, prediction: (np.log1p(prediction) - np.log1p(target)) ** 2},
+        faults={
+            "a value is -1 or less": lambda target, prediction: np.minimum(target, prediction) <= -1
+        },
+    ),
+    **LOSS,
+    aliases=["root_mean_squared_log_error"],
+)
+def rmsle(squares: Array, weight: Array) -> Array:
+    """The root mean squared error on a logarithmic scale, for targets of many sizes.
+
+    √(the mean of (ln(1 + prediction) - ln(1 + target))²)
+    """
+    return rmse(squares, weight)
+
+
+@metric(Sums(largest={"worst": mae}), **LOSS, interval=False)
+def max_error(worst: Array) -> Array:
+    """The size of the largest error."""
+    return worst
+
+
+def _quantile(tp: Array, tp_above: Array, positives: Array, unit: Array, q: float = 0.5) -> Array:
+    """How much of each step lies in a window, one row wide, at the quantile's place."""
+    start = (1 - q) * (positives - unit)
+    return np.asarray((np.minimum(tp, start + unit) - np.maximum(tp_above, start)).clip(0))
+
+
+def _at_quantile(
+    cutoff: Array, tp: Array, tp_above: Array, positives: Array, unit: Array, q: float = 0.5
+) -> Array:
+    return cutoff * _quantile(tp, tp_above, positives, unit, q)
+
+
+QUANTILE = Steps(mae, terms={"total": _at_quantile, "window": _quantile})
+
+
+@metric(QUANTILE, **LOSS)
+def median_absolute_error(total: Array, window: Array) -> Array:
+    """The size that half of the errors stay below."""
+    return total / window
+
+
+@metric(QUANTILE, **LOSS, params=[Param("q", bounds=(0, 1))])
+def error_quantile(total: Array, window: Array) -> Array:
+    """The size that a share `q` of the errors stay below.
+
+    the quantile of |error|, interpolated linearly; a whole weight repeats its row, and fractional
+    weights give the inverse of the weighted distribution
+    """
+    return total / window
+
+
+@mean(family="Regression", better=None)
+def bias(error: Array) -> Array:
+    """The mean error, which is above 0 if the model predicts too much.
+
+    the mean of prediction - target
+    """
+    return error
+
+
+@mean(
+    family="Regression",
+    better="higher",
+    bounds=(0, 1),
+    trials="rows",
+    params=[Param("tolerance", bounds=(0, inf))],
+)
+def within(error: Array, target: Array, tolerance: float) -> Array:
+    """The share of predictions that lie within `tolerance` of their target."""
+    # In binary, 1.1 - 1.0 is a little over 0.1.
+    return abs(error) <= tolerance + (tolerance > 0) * 4e-16 * (abs(target) + tolerance)
+
+
+@mean(
+    {
+        "a target is negative": lambda target: target < 0,
+        "a prediction is zero or negative": lambda prediction: prediction <= 0,
+    },
+    **LOSS,
+    aliases=["mean_poisson_deviance"],
+)
+def poisson_deviance(target: Array, prediction: Array) -> Array:
+    """The loss that suits counts.
+
+    the mean of 2(target · ln(target / prediction) - target + prediction)
+    """
+    ratio = np.where(target > 0, target / prediction, 1)
+    return np.asarray(2 * (target * np.log(ratio) - target + prediction))
