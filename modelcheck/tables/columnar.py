@@ -1,69 +1,96 @@
-"""Parquet, Arrow files and lazy frames: only the needed columns are read."""
+"""Parquet and Arrow files: only the needed columns are read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import partial
 
 import polars as pl
 
 from modelcheck.parts import PART_ROWS
-from modelcheck.tables.cells import is_plain
-from modelcheck.tables.raw import Scan, Selection, frame_of
+from modelcheck.tables.frames import from_array
+from modelcheck.tables.locations import File
+from modelcheck.tables.raw import Selection
+from modelcheck.tables.scans import Scan, frame_of
 
-STREAMED_ROWS = 8 * PART_ROWS  # read at a time from a file that is too large to keep
+STREAMED_ROWS = 4 * PART_ROWS  # read at a time from a table that is too large to keep
+_EARLIEST = datetime(1700, 1, 1, tzinfo=UTC)  # nanoseconds reach little further than these
+_LATEST = datetime(2250, 1, 1, tzinfo=UTC)
 
 
-def scan_columnar(stored: pl.LazyFrame) -> Scan:
-    """`stored` must give the same rows in the same order every time, as a file does."""
-    schema = stored.collect_schema()
-    header = tuple(schema)
+def scan_columnar(file: File, format: str, reader: str) -> Scan:
+    stored = _lazy(file, format)
+    header = tuple(stored.collect_schema())
     rows: int = stored.select(pl.len()).collect().item()
-    position = {name: index for index, name in enumerate(header)}
-
-    def read(window: pl.LazyFrame, height: int, selection: Selection) -> pl.DataFrame:
-        if selection.span and schema[selection.span[0]] in (pl.Date, pl.Datetime):
-            time, start, end = selection.span
-            window = window.filter(_near(pl.nth(position[time]), schema[time], start, end))
-
-        def columns(*names: str) -> pl.DataFrame:
-            chosen = (pl.nth(position[name]) for name in names)
-            return window.select(chosen).collect(engine="in-memory")
-
-        frame = columns(*selection.columns) if selection.columns else pl.DataFrame(height=height)
-        return frame_of(header, frame.height, selection, partial(_column, frame, columns))
 
     def frames(selection: Selection) -> Iterator[pl.DataFrame]:
-        step = max(rows, 1) if not selection.streamed else STREAMED_ROWS
-        for start in range(0, rows, step):
-            window = stored if step >= rows else stored.slice(start, step)
-            yield read(window, min(step, rows - start), selection)
+        if not selection.streamed:
+            yield _read(stored, header, rows, selection)
+            return
+        for start in range(0, rows, STREAMED_ROWS):
+            height = min(STREAMED_ROWS, rows - start)
+            yield _read(stored.slice(start, height), header, height, selection)
 
-    nested = frozenset(name for name, dtype in schema.items() if not is_plain(dtype))
-    return Scan(header, frames, rows, nested=nested)
+    def pandas_frames(selection: Selection) -> Iterator[pl.DataFrame]:
+        yield frame_of(header, rows, selection, lambda name: _with_pandas(file, format, name))
+
+    scan = Scan(header, frames, rows)
+    return replace(scan, frames=pandas_frames) if reader == "pandas" else scan
 
 
-def _column(frame: pl.DataFrame, columns: Callable[[str], pl.DataFrame], name: str) -> pl.Series:
-    return (frame if name in frame else columns(name)).get_column(name)
+def _lazy(file: File, format: str) -> pl.LazyFrame:
+    with file.open() as stream:
+        if format == "Arrow" and stream.read(6) != b"ARROW1":
+            stream.seek(0)
+            return pl.read_ipc_stream(stream.read()).lazy()
+        stream.seek(0)
+        where = file.address or stream.read()
+    scan = pl.scan_parquet if format == "Parquet" else pl.scan_ipc
+    return scan(where, glob=False, hive_partitioning=False, **file.options)
+
+
+def _with_pandas(file: File, format: str, name: str) -> pl.Series:
+    import pandas as pd
+
+    read = pd.read_parquet if format == "Parquet" else pd.read_feather
+    with file.open() as stream:
+        frame = read(stream, columns=[name], dtype_backend="pyarrow")
+    return from_array(frame.iloc[:, 0] if frame.shape[1] else frame.index.get_level_values(name))
+
+
+def _read(
+    stored: pl.LazyFrame, header: tuple[str, ...], height: int, selection: Selection
+) -> pl.DataFrame:
+    if selection.span:
+        time, start, end = selection.span
+        dtype = stored.collect_schema()[time]
+        if dtype in (pl.Date, pl.Datetime):
+            stored = stored.filter(_near(pl.nth(header.index(time)), dtype, start, end))
+
+    def columns(*names: str) -> pl.DataFrame:
+        chosen = stored.select(pl.nth(header.index(name)) for name in names)
+        return chosen.collect(engine="in-memory")
+
+    frame = columns(*selection.columns) if selection.columns else pl.DataFrame(height=height)
+
+    def column(name: str) -> pl.Series:
+        return (frame if name in frame else columns(name)).get_column(name)
+
+    return frame_of(header, frame.height, selection, column)
 
 
 def _near(time: pl.Expr, dtype: pl.DataType, start: datetime, end: datetime) -> pl.Expr:
-    """A filter that the file's statistics can answer. It leaves a day for the time zone."""
+    """A filter that the file's statistics can answer. It leaves a day for an unknown time zone."""
     zoned = isinstance(dtype, pl.Datetime) and dtype.time_zone is not None
-    margin = timedelta(days=0 if zoned else 1)
-    low, high = (
-        pl.Series([min(max(moment, _EARLIEST), _LATEST).astimezone(UTC) + shift])
-        for moment, shift in ((start, -margin), (end, margin))
-    )
-    low, high = (
-        (end if zoned else end.dt.replace_time_zone(None)).cast(dtype) for end in (low, high)
-    )
+    margin = timedelta(seconds=1) if zoned else timedelta(days=1)
+
+    def stored(moment: datetime) -> pl.Expr:
+        return pl.lit(pl.Series([moment.astimezone(UTC)]).cast(dtype).to_physical().item()).cast(
+            dtype
+        )
+
     within = pl.lit(True)
-    if start > _EARLIEST:
-        within &= time >= pl.lit(low.item(), dtype)
-    if end < _LATEST:
-        within &= time <= pl.lit(high.item(), dtype)
+    if _EARLIEST < start < _LATEST:
+        within &= time >= stored(start - margin)
+    if _EARLIEST < end < _LATEST:
+        within &= time <= stored(end + margin)
     return within | time.is_null()
-
-
-# Nanoseconds reach no further than this.
-_EARLIEST, _LATEST = datetime(1700, 1, 1, tzinfo=UTC), datetime(2250, 1, 1, tzinfo=UTC)

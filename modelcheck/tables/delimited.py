@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import IO
@@ -12,8 +13,9 @@ import polars as pl
 
 from modelcheck.errors import ModelcheckError, counted
 from modelcheck.parts import in_threads
-from modelcheck.tables.header import TITLE_LINES, header_among
-from modelcheck.tables.raw import Scan, Selection, flag_empty_rows
+from modelcheck.tables.header import TITLE_LINES, header_among, repeats_header
+from modelcheck.tables.raw import Selection
+from modelcheck.tables.scans import Scan, flag_empty_rows
 from modelcheck.tables.source import Source
 
 SEPARATORS = ",;\t|"
@@ -21,7 +23,7 @@ BLOCK_CHARS = 6 << 20
 HEAD_CHARS = 1 << 20
 MOST_BLOCKS_IN_A_ROW = 8
 
-Text = Callable[[], IO[str]]
+Text = Callable[[], AbstractContextManager[IO[str]]]
 
 
 @dataclass(frozen=True)
@@ -203,21 +205,6 @@ def _selected(block: pl.DataFrame, layout: _Layout, selection: Selection) -> pl.
     frame = pl.DataFrame(chosen) if chosen else pl.DataFrame(height=block.height)
     quickest_first = sorted(columns, key=lambda column: column.dtype == pl.String)
     return flag_empty_rows(frame, quickest_first) if len(columns) > 1 else frame
-
-
-def repeats_header(columns: Sequence[pl.Series], header: Sequence[str]) -> pl.Series:
-    """Which rows are the header again, as when files were joined end to end."""
-    named = [
-        (cells, name.strip()) for cells, name in zip(columns, header, strict=True) if name.strip()
-    ]
-    same = pl.Series([bool(named) and all(cells.dtype == pl.String for cells, _ in named)])
-    for cells, name in named:
-        if not same.any():
-            break
-        same = same & cells.str.contains(name, literal=True)
-        if same.any():
-            same = same & (cells.str.strip_chars('\ufeff" \t') == name)
-    return same
 
 
 def _rows(text: Text, layout: _Layout) -> Iterator[tuple[int, list[str]]]:

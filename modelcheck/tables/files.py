@@ -1,36 +1,153 @@
-"""Opening a path: which files it names, and the reader that each one's ending asks for."""
+"""Opening a path: the reader that each file's ending asks for, and one table from them all."""
 
 import gzip
 import io
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cache, partial
-from pathlib import Path, PurePath
+from dataclasses import replace
+from functools import partial
+from pathlib import PurePath
 from typing import IO
 from urllib.parse import unquote
 
 import polars as pl
 
 from modelcheck.errors import ModelcheckError
+from modelcheck.parts import in_threads
 from modelcheck.tables.columnar import scan_columnar
 from modelcheck.tables.delimited import scan_delimited
 from modelcheck.tables.header import folded
-from modelcheck.tables.locations import local_files
-from modelcheck.tables.raw import Raw, Scan, Selection, gather
+from modelcheck.tables.json_records import scan_json
+from modelcheck.tables.locations import File, local_files
+from modelcheck.tables.raw import Raw, Selection
+from modelcheck.tables.scans import Scan, gather
 from modelcheck.tables.secrets import filled_in, guarded, hide
 from modelcheck.tables.source import Source
+from modelcheck.tables.workbook import scan_workbook
+
+FORMATS = {
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".psv", ".txt"], "CSV"),
+    **dict.fromkeys([".parquet", ".pq", ".parq"], "Parquet"),
+    **dict.fromkeys([".arrow", ".feather", ".ipc", ".arrows"], "Arrow"),
+    **dict.fromkeys([".json", ".jsonl", ".ndjson"], "JSON"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "Excel"),
+}
+_SIGNATURES = {
+    b"PAR1": "Parquet",
+    b"ARROW1": "Arrow",
+    b"\xff\xff\xff\xff": "Arrow",
+    b"PK\x03\x04": "Excel",
+    b"\xd0\xcf\x11\xe0": "Excel",
+    b"\x1f\x8b": "gzip",
+}
+_OPTIONS = {"separator": ("CSV",), "encoding": ("CSV", "JSON"), "sheet": ("Excel",)}
+_GZIP_RATIO = 4
 
 
 def open_path(source: Source, wanted: frozenset[str]) -> Raw:
-    name = hide(source.path or "", source.path)
-    root, paths = local_files(source)
-    (path,) = paths
-    if path.suffix == ".parquet":
-        scan = scan_columnar(pl.scan_parquet(path, glob=False))
+    name = "standard input" if source.path == "-" else hide(source.path or "", source.path)
+    with guarded(name, source.path):
+        address = filled_in(source.path or "")
+        if address.startswith(("s3://", "s3a://")):
+            from modelcheck.tables.s3 import s3_files
+
+            files = s3_files(source)
+        elif "://" in address:
+            raise ModelcheckError(
+                f"{name}: only local paths and s3:// addresses are read. "
+                "A database is given as `{url, query}`."
+            )
+        else:
+            files = local_files(source)
+
+        def opened(file: File) -> tuple[str, Scan]:
+            own = hide(f"{file.inside} in {name}", source.path) if file.inside else name
+            return own, _guarded_scan(own, file, source, wanted)
+
+        return gather(name, list(in_threads(opened, files)), source.decimal)
+
+
+def _guarded_scan(name: str, file: File, source: Source, wanted: frozenset[str]) -> Scan:
+    """Whenever a fault shows, now or on a later visit, its message names this file."""
+    with guarded(name, source.path):
+        scan = _scan(name, file, source, wanted)
+
+    def frames(selection: Selection) -> Iterator[pl.DataFrame]:
+        with guarded(name, source.path):
+            yield from scan.frames(selection)
+
+    stored = set(map(folded, scan.header))
+    partitions = _partitions(file.inside) if file.inside else {}
+    constants = {key: value for key, value in partitions.items() if folded(key) not in stored}
+    return replace(scan, frames=frames, constants=constants)
+
+
+def _partitions(inside: PurePath) -> dict[str, str | None]:
+    """Hive's folders, such as `country=DE`, as text: `007` stays what it is."""
+    pairs = (folder.partition("=") for folder in inside.parent.parts)
+    return {
+        unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+        for key, equals, value in pairs
+        if equals
+    }
+
+
+def _scan(name: str, file: File, source: Source, wanted: frozenset[str]) -> Scan:
+    format = _format(name, file)
+    for option, formats in _OPTIONS.items():
+        if getattr(source, option) is not None and format not in formats:
+            raise ModelcheckError(f"{name}: `{option}` does not apply to {format}. Remove it.")
+    text = partial(_text, name, file, source.encoding)
+    if format == "CSV":
+        size = file.size * (_GZIP_RATIO if file.ending.endswith(".gz") else 1)
+        return scan_delimited(name, text, size, source, wanted)
+    if format == "JSON":
+        return scan_json(name, text)
+    if format == "Excel":
+        with file.open() as stream:
+            return scan_workbook(name, stream.read(), source.sheet, wanted)
+    return scan_columnar(file, format, source.reader)
+
+
+def _format(name: str, file: File) -> str:
+    """The ending decides. A file with no known ending is what its first bytes say, or else CSV."""
+    with file.open() as stream:
+        start = stream.read(8)
+    if not start:
+        raise ModelcheckError(f"{name}: the file is empty, so there are no rows.")
+    found = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), None)
+    named = (
+        FORMATS.get(file.ending.removesuffix(".gz"), None if found == "gzip" else found) or "CSV"
+    )
+    if named in ("CSV", "JSON"):
+        expected = "gzip" if file.ending.endswith(".gz") else None
     else:
-        scan = scan_delimited(
-            name, lambda: path.open(encoding="utf-8-sig"), path.stat().st_size, source, wanted
+        expected = named
+    if found != expected:
+        looks = {None: "not", "Excel": "a workbook or a zip archive, not"}.get(
+            found, f"{found}, not"
         )
-    return gather(name, {name: scan}, source.decimal)
+        raise ModelcheckError(
+            f"{name}: the file is {looks} {expected or named}. Give it the ending of its format."
+        )
+    return named
+
+
+@contextmanager
+def _text(name: str, file: File, encoding: str | None) -> Iterator[IO[str]]:
+    """The file as text, in which every kind of line end reads as a line feed."""
+    codec = encoding or "utf-8"
+    codec = "utf-8-sig" if codec.lower().replace("_", "-") in ("utf-8", "utf8") else codec
+    with file.open() as stream:
+        content = gzip.GzipFile(fileobj=stream) if file.ending.endswith(".gz") else stream
+        try:
+            decoded = io.TextIOWrapper(content, codec)  # type: ignore[type-var,unused-ignore]
+        except LookupError:
+            raise ModelcheckError(f"{name}: `encoding: {encoding}` is not known.") from None
+        try:
+            yield decoded
+        except UnicodeError:
+            raise ModelcheckError(
+                f"{name}: this is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its "
+                "`encoding` in the source, as in `{path: FILE, encoding: cp1252}`."
+            ) from None

@@ -9,7 +9,8 @@ import polars as pl
 
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.cells import as_text
-from modelcheck.tables.raw import Scan, Selection, frame_of
+from modelcheck.tables.raw import Selection
+from modelcheck.tables.scans import Scan, frame_of
 
 
 def scan_frame(frame: Any, name: str) -> Scan:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from modelcheck.errors import ModelcheckError, did_you_mean, some
-from modelcheck.tables.table import Need, Request
+import polars as pl
+
+from modelcheck.errors import ModelcheckError
+from modelcheck.tables.table import Need
 
 TITLE_LINES = 100  # the most that may stand above a header
 
@@ -27,27 +29,15 @@ def find_column(name: str, header: Sequence[str], table: str) -> str | None:
     return None
 
 
-def absent(name: str, header: Sequence[str], table: str) -> ModelcheckError:
-    return ModelcheckError(
-        f"{table}: there is no column {name!r}.{did_you_mean(name, header)} "
-        f"The columns are {some(header, 40) or 'none'}."
-    )
-
-
-def fitting(pattern: Need, header: Iterable[str]) -> dict[Need, str]:
+def fitting(pattern: Need, header: Iterable[str]) -> list[Need]:
     """The columns that fit a name such as `p_{label}`, each as a need under its own name."""
     before, _, after = pattern.name.strip().partition("{label}")
     shape = re.compile(f"{re.escape(before)}.+{re.escape(after)}", re.IGNORECASE | re.DOTALL)
-    return {
-        Need(column.strip(), pattern.kind, pattern.of_baseline): column
+    return [
+        Need(column.strip(), pattern.kind, pattern.of_baseline)
         for column in header
         if shape.fullmatch(column.strip())
-    }
-
-
-def wanted_names(request: Request) -> frozenset[str]:
-    """The names by which a header is known."""
-    return frozenset(folded(need.name) for need in request.needs)
+    ]
 
 
 def header_among(lines: Sequence[Sequence[str]], wanted: frozenset[str]) -> tuple[int, int]:
@@ -70,3 +60,18 @@ def header_among(lines: Sequence[Sequence[str]], wanted: frozenset[str]) -> tupl
 
 def _filled_width(cells: Sequence[str]) -> int:
     return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
+
+
+def repeats_header(columns: Sequence[pl.Series], header: Sequence[str]) -> pl.Series:
+    """Which rows are the header again, as when files were joined end to end."""
+    named = [
+        (cells, name.strip()) for cells, name in zip(columns, header, strict=True) if name.strip()
+    ]
+    same = pl.Series([bool(named) and all(cells.dtype == pl.String for cells, _ in named)])
+    for cells, name in named:
+        if not same.any():
+            break
+        same = same & cells.str.contains(name, literal=True)
+        if same.any():
+            same = same & (cells.str.strip_chars('\ufeff" \t') == name)
+    return same

@@ -1,6 +1,9 @@
-"""The way in: from sources and a request to one typed table."""
+"""The way in: from sources and a request to one typed table.
 
-from collections.abc import Sequence
+open_source -> Raw (a header and raw parts) -> typed -> join -> Table
+"""
+
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
 
@@ -10,12 +13,15 @@ from modelcheck.errors import ModelcheckError
 from modelcheck.tables.cache import reading_once, remembered
 from modelcheck.tables.files import open_path
 from modelcheck.tables.frames import scan_frame
-from modelcheck.tables.header import absent, find_column, fitting, wanted_names
+from modelcheck.tables.header import folded
+from modelcheck.tables.join import join
 from modelcheck.tables.locations import input_files
-from modelcheck.tables.raw import Raw, gather
+from modelcheck.tables.plan import plan_columns
+from modelcheck.tables.raw import Raw
+from modelcheck.tables.scans import gather
 from modelcheck.tables.secrets import guarded
 from modelcheck.tables.source import Source
-from modelcheck.tables.table import Need, Request, Table
+from modelcheck.tables.table import Need, Request, Side, Table
 from modelcheck.tables.typed import typed
 
 __all__ = ["input_files", "load", "reading_once"]
@@ -29,44 +35,62 @@ def load(
     baseline: Source | None = None,
     id: str | None = None,
     target: str | None = None,
+    outputs: Collection[str] = (),
     role: str = "data",
 ) -> Table:
-    """Read `data`, joined on `id` with `targets` (for the column `target`) and `baseline`."""
-    sources = [source for source in (data, targets, baseline) if source]
+    """Read `data`, joined on `id` with `targets` (for the column `target`) and `baseline`.
+
+    `outputs` names the model's own columns, which no other table may stand in for.
+    """
+    given: dict[Side, Source | None] = {"data": data, "targets": targets, "baseline": baseline}
+    sources = {side: source for side, source in given.items() if source}
+    texts = [text for one in sources.values() for text in (one.path, one.url, one.query)]
+    own = frozenset(outputs)
 
     def read() -> Table:
-        with guarded(role, *(text for one in sources for text in (one.path, one.url, one.query))):
-            return _alone(data, request, role)
+        with guarded(role, *texts):
+            return _read(sources, request, id, target, own, role)
 
-    return remembered(sources, (request, targets is None, id, target, role), read)
+    return remembered(sources.values(), (request, *sources, id, target, own, role), read)
 
 
 def open_source(source: Source, wanted: frozenset[str], role: str) -> Raw:
-    """The one place that knows every kind of source. `wanted` are names to know the header by."""
+    """The one place that knows every kind of source. `wanted` are names to know a header by."""
     if source.frame is not None:
-        with guarded(role):
-            return gather(role, {role: scan_frame(source.frame, role)}, source.decimal)
+        return gather(role, [(role, scan_frame(source.frame, role))], source.decimal)
     if source.path is not None and source.engine is None:
         return open_path(source, wanted)
     raise ModelcheckError(f"{role}: this kind of source cannot be read.")
 
 
-def _alone(source: Source, request: Request, role: str) -> Table:
-    raw = open_source(source, wanted_names(request), role)
-    columns = {}
-    for need in sorted(request.needs, key=lambda need: need.column):
-        columns[need] = find_column(need.name, raw.header, raw.name)
-        if columns[need] is None:
-            raise absent(need.name, raw.header, raw.name)
-    for pattern in request.patterns:
-        columns |= fitting(pattern, raw.header)
-    if request.everything:
-        columns = {Need(c.strip(), k): c for c in raw.header for k in ("natural", "key")} | columns
-    table = typed(raw, columns, request, role)
-    parts = table.parts
+def _read(
+    sources: Mapping[Side, Source],
+    request: Request,
+    id: str | None,
+    target: str | None,
+    outputs: frozenset[str],
+    role: str,
+) -> Table:
+    joining = len(sources) > 1
+    if joining and id is None:
+        raise ModelcheckError(
+            f"`{list(sources)[1]}` is joined on an id. Name its column: `columns: {{id: NAME}}`."
+        )
+    roles = {side: role if side == "data" else side for side in sources}
+    names = [need.name for need in request.needs] + ([id] if id and joining else [])
+    wanted = frozenset(map(folded, names))
+    raws = {side: open_source(source, wanted, roles[side]) for side, source in sources.items()}
+    plan = plan_columns(raws, request, id if joining else None, target, outputs)
+
+    if joining:  # a row's time may be in another table
+        request = replace(request, span=None)
+    tables = {side: typed(raws[side], plan.columns[side], request, roles[side]) for side in raws}
+    if joining:
+        return join(tables, plan)
+    parts = tables["data"].parts
     if span := request.span:
         parts = parts.expand(lambda part: [_within(part, *span)])
-    return replace(table, parts=parts.keep())
+    return replace(tables["data"], parts=parts.keep())
 
 
 def _within(part: pl.DataFrame, time: Need, start: datetime, end: datetime) -> pl.DataFrame:

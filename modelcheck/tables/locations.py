@@ -1,13 +1,40 @@
-"""The local files that a source names."""
+"""The files that a path names: one file, a folder, a glob, or standard input."""
 
 import glob
+import io
 import os
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path, PurePath
+from typing import IO, Any
 
 from modelcheck.errors import ModelcheckError, did_you_mean
 from modelcheck.tables.secrets import filled_in
 from modelcheck.tables.source import Source
+
+
+@dataclass(frozen=True)
+class File:
+    ending: str  # the end of its own name, in lower case, such as `.csv.gz`
+    size: int
+    open: Callable[[], IO[bytes]]
+    address: str | None = None  # for polars to read it by; a pipe has none
+    inside: PurePath | None = None  # its path within the folder or glob that named it
+    options: Mapping[str, Any] = field(default_factory=dict)  # for polars, with the address
+
+
+def ending_of(path: PurePath) -> str:
+    name = path.name.lower()
+    return PurePath(name.removesuffix(".gz")).suffix + (".gz" if name.endswith(".gz") else "")
+
+
+def local_files(source: Source) -> list[File]:
+    if source.path == "-":
+        return [_piped("", _standard_input(sys.stdin))]
+    root, paths = _find(source)
+    return [_file(path, root) for path in paths]
 
 
 def input_files(source: Source) -> list[Path]:
@@ -15,29 +42,48 @@ def input_files(source: Source) -> list[Path]:
     if source.path in (None, "-"):
         return []
     try:
-        return local_files(source)[1]
-    except (ModelcheckError, OSError, ValueError):
+        return _find(source)[1]
+    except (ModelcheckError, OSError, ValueError, RuntimeError):
         return []
 
 
-def local_files(source: Source) -> tuple[Path, list[Path]]:
-    """What the source's path starts from, and its files in the order of their names."""
-    typed = Path(os.path.expanduser(filled_in(source.path or "")))  # noqa: PTH111
+@lru_cache(maxsize=1)
+def _standard_input(stream: Any) -> bytes:
+    """Kept, since it can be read only once and several rule files may want it."""
+    return bytes(stream.buffer.read()) if hasattr(stream, "buffer") else str(stream.read()).encode()
+
+
+def _piped(ending: str, content: bytes) -> File:
+    return File(ending, len(content), lambda: io.BytesIO(content))
+
+
+def _file(path: Path, root: Path) -> File:
+    if path.is_fifo():
+        return _piped(ending_of(path), path.read_bytes())
+    inside = None if path == root else path.relative_to(root)
+    size = path.stat().st_size
+    return File(ending_of(path), size, lambda: path.open("rb"), str(path.absolute()), inside)
+
+
+def _find(source: Source) -> tuple[Path, list[Path]]:
+    """Where the source's path starts from, and its files in the order of their names."""
+    typed = Path(filled_in(source.path or ""))
+    typed = typed.expanduser() if typed.parts[:1] == ("~",) else typed
     path = source.base / typed
-    if path.exists() and not path.is_dir():
-        return path, [path]
     if path.is_dir():
         root, matches = path, [path]
+    elif path.exists():
+        return path, [path]
     else:
         root = source.base / fixed_start(typed)
         found = glob.glob(str(typed), root_dir=source.base, recursive=True)  # noqa: PTH207
         matches = [source.base / match for match in found]
-    files = {file for match in matches for file in _files_in(match)}
-    if wanted := sorted(file for file in files if is_data(file.relative_to(root), typed)):
-        return root, wanted
+    inside = {file.relative_to(root) for match in matches for file in _files_in(match)}
+    if wanted := data_files(inside, source):
+        return root, [root / file for file in wanted]
     if matches or glob.has_magic(str(typed)):
         raise ModelcheckError(f"{source.path}: no files were found there.")
-    if source.path != filled_in(source.path or ""):
+    if source.path != filled_in(source.path or ""):  # say nothing that gives its value away
         raise ModelcheckError(f"{source.path}: there is no such file.")
     siblings = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
     raise ModelcheckError(f"{path}: there is no such file.{did_you_mean(path.name, siblings)}")
@@ -45,27 +91,30 @@ def local_files(source: Source) -> tuple[Path, list[Path]]:
 
 def fixed_start(pattern: PurePath) -> PurePath:
     """The folders of a glob before its first wildcard."""
-    return next(p for p in (pattern, *pattern.parents) if not glob.has_magic(str(p)))
+    return next(start for start in (pattern, *pattern.parents) if not glob.has_magic(str(start)))
 
 
-def is_data(relative: PurePath, pattern: PurePath) -> bool:
-    """False for `_SUCCESS`, `_temporary/`, hidden files, and the locks that Excel leaves."""
-    passed_over = (
-        (".", "~$")
-        if pattern.name.startswith("_") and glob.has_magic(pattern.name)
-        else (".", "~$", "_")
-    )
-    return not any(
-        part.startswith(passed_over) and "=" not in part for part in relative.parts
-    ) and not relative.name.startswith(".")
+def data_files(inside: Iterable[PurePath], source: Source) -> list[PurePath]:
+    """In order, and without `_SUCCESS`, `_temporary/`, hidden files or the locks of Excel."""
+    files = sorted(inside)
+    if any("_delta_log" in file.parts for file in files):
+        raise ModelcheckError(
+            f"{source.path}: this is a Delta table, whose folder also holds rows that were "
+            "deleted. Read it with Spark, or export it."
+        )
+    asked_for = PurePath(source.path or "").name[:1]  # as in `_*.csv`
+
+    def passed_over(name: str) -> bool:
+        return name.startswith((".", "~$")) or (name[0] == "_" != asked_for and "=" not in name)
+
+    return [file for file in files if not any(map(passed_over, file.parts))]
 
 
-def _files_in(path: Path) -> Iterable[Path]:
-    if not path.is_dir():
-        return [path]
-
+def _files_in(path: Path) -> list[Path]:
     def refuse(error: OSError) -> None:
         raise error  # a folder that cannot be listed may hold rows
 
+    if not path.is_dir():
+        return [path]
     walk = os.walk(path, onerror=refuse, followlinks=True)
     return [Path(folder, name) for folder, _, names in walk for name in names]

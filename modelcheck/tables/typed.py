@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from modelcheck.errors import ModelcheckError, counted
-from modelcheck.parts import Local, Parts
+from modelcheck.parts import Local
 from modelcheck.tables.cells import as_text
 from modelcheck.tables.raw import EMPTY_ROW, Raw, Selection, raw_name
 from modelcheck.tables.readings import (

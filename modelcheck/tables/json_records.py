@@ -1,0 +1,95 @@
+"""JSON Lines, and the shapes of JSON that hold a table."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from modelcheck.errors import ModelcheckError
+from modelcheck.tables.delimited import Text
+from modelcheck.tables.frames import scan_frame, scan_records
+from modelcheck.tables.scans import Scan
+
+_SAMPLED_ROWS = 100
+
+
+def scan_json(name: str, text: Text) -> Scan:
+    with text() as stream:
+        content = stream.read().strip()
+    if not content:
+        raise ModelcheckError(f"{name}: the file is empty, so there are no rows.")
+    first = content[: max(content.find("\n"), 0)].rstrip()
+    if first.startswith("{") and first.endswith("}"):
+        return _scan_lines(name, content)
+    return _scan_document(name, _parsed(name, content, 1))
+
+
+def _parsed(name: str, text: str, line: int) -> Any:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(record := dict(pairs)) < len(pairs):
+            keys = [key for key, _ in pairs]
+            twice = next(key for key in record if keys.count(key) > 1)
+            raise ModelcheckError(f"{name}: the key {twice!r} occurs twice in one object.")
+        return record
+
+    try:
+        return json.loads(text, object_pairs_hook=unique)
+    except json.JSONDecodeError as error:
+        place = f"{name}, line {line + error.lineno - 1:,}"
+        raise ModelcheckError(f"{place}: this is not JSON: {error.msg}.") from None
+
+
+def _scan_lines(name: str, content: str) -> Scan:
+    _parsed(name, content[: content.find("\n")], 1)
+    if (frame := _regular_lines(content.encode())) is not None:
+        return scan_frame(frame, name)
+    records = []
+    for number, line in enumerate(content.split("\n"), 1):
+        if line.strip():
+            records.append(_parsed(name, line, number))
+            if not isinstance(records[-1], dict):
+                raise ModelcheckError(f"{name}, line {number:,}: each line must be one object.")
+    return scan_records(records)
+
+
+def _regular_lines(data: bytes) -> pl.DataFrame | None:
+    """polars' reading, unless it may have lost something. It knows no NaN, which Python writes."""
+    for sampled in (_SAMPLED_ROWS, None):
+        try:
+            frame = pl.read_ndjson(data, infer_schema_length=sampled)
+        except pl.exceptions.PolarsError:
+            continue
+        # A key that the sample did not show is dropped, but its colon is still there.
+        if sampled is None or data.count(b'":') == frame.height * frame.width:
+            if sampled is None or not any(column.has_nulls() for column in frame):
+                return frame
+    return None
+
+
+def _scan_document(name: str, document: Any) -> Scan:
+    """A list of records, an object of columns, or what pandas writes with any `orient` but index."""
+    if isinstance(document, dict) and isinstance(rows := document.get("data"), list):
+        header = document.get("columns")
+        if not isinstance(header, list):
+            document = rows if all(isinstance(row, dict) for row in rows) else document
+        elif len(set(header)) == len(header) and all(len(row) == len(header) for row in rows):
+            document = [dict(zip(header, row, strict=True)) for row in rows]
+    if document in ([], {}):
+        raise ModelcheckError(f"{name}: the table has no rows.")
+    if isinstance(document, list) and all(isinstance(row, dict) for row in document):
+        return scan_records(document)
+    if isinstance(document, dict):
+        if all(isinstance(column, list) for column in document.values()):
+            return scan_frame(document, name)
+        if all(isinstance(column, dict) for column in document.values()):
+            return scan_frame(_aligned(document), name)
+        return scan_records([document])
+    raise ModelcheckError(
+        f"{name}: this JSON is not a table. Give a list of objects, or an object of columns."
+    )
+
+
+def _aligned(columns: Mapping[str, Mapping[str, Any]]) -> dict[str, list[Any]]:
+    index = dict.fromkeys(row for column in columns.values() for row in column)
+    return {name: [column.get(row) for row in index] for name, column in columns.items()}
