@@ -30,9 +30,9 @@ def evaluate(
     """
     __tracebackhide__ = True
     given = {key: value for key, value in {"data": data, **keys}.items() if value is not None}
+    paths: list[Path] = []
     if isinstance(rules, Mapping) and "rules" in rules:  # a whole rule file, as a dict
         given = {**rules, **given}
-        paths = []
     else:
         paths, checks = _files_and_checks(rules)
         if checks or not paths:

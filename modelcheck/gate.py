@@ -46,9 +46,9 @@ def run(loaded: Sequence[Loaded], now: datetime | None = None) -> Report:
 def _check(suite: Suite, now: datetime) -> SuiteReport:
     try:
         require_tables(suite)
-        from modelcheck import checker
+        from modelcheck.checker import check
 
-        return checker.check(suite, _aware(now, suite))
+        return check(suite, _aware(now, suite))
     except BaseException as error:
         return SuiteReport(suite.name, suite, error=message(error))
 

@@ -14,9 +14,9 @@ _LIMITS = {
     "seconds": "seconds, or a duration such as 24h",
 }
 _SUPPORT = {
-    "either positive": "the larger of positives and predicted positives",
-    "either negative": "the larger of negatives and predicted negatives",
-    "rarer": "rows of the rarer class",
+    "more positives": "the larger of positives and predicted positives",
+    "more negatives": "the larger of negatives and predicted negatives",
+    "rarer class": "rows of the rarer class",
 }
 _KINDS = {"number": "a number", "whole": "a whole number", "column": "a column", "any": "any value"}
 
@@ -32,11 +32,14 @@ def listing(catalogue: Catalogue) -> str:
 
 
 def description(metric: Metric) -> str:
-    columns = [*metric.roles, *(p.name.upper() for p in metric.params if p.kind == "column")]
+    columns = [
+        *metric.roles,
+        *(f"the one given as `{p.name}`" for p in metric.params if p.kind == "column"),
+    ]
     parameters = [_parameter(param) for param in metric.params]
     if metric.per_label:
         parameters += ["label: one label, or each", "average: macro, weighted or micro"]
-    facts = {
+    facts: dict[str, list[str]] = {
         "Formula": [metric.definition],
         "Range": [in_words(*metric.bounds)],
         "Direction": [f"{metric.better} is better" if metric.better else "neither end is better"],
@@ -44,7 +47,7 @@ def description(metric: Metric) -> str:
         "Columns": [", ".join(columns) or "none"],
         "Parameters": parameters or ["none"],
         "Support": [_SUPPORT.get(metric.support, metric.support)],
-        "Undefined": [metric.undefined or "only with no rows, or a missing or infinite value"],
+        "Undefined": [metric.undefined or "in no case of its own"],
         "Interval": ["with `confidence`" if metric.interval else "none: it is judged as it is"],
         "Aliases": [", ".join(metric.aliases)],
         "Family": [metric.family],

@@ -1,13 +1,15 @@
 """Options that several commands share, and how they become keys of a rule file."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import click
 
 from modelcheck.errors import ModelcheckError, some
 from modelcheck.rules.load import Overrides
 from modelcheck.rules.nodes import Node
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 columns = click.option(
     "--column",
@@ -22,7 +24,7 @@ plugins = click.option(
 )
 
 
-def formats(*names: str) -> Any:
+def formats(*names: str) -> Callable[[Command], Command]:
     return click.option(
         "--format", type=click.Choice(names), default=names[0], help="What is printed."
     )

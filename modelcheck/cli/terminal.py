@@ -17,7 +17,9 @@ def show(text: str, error: bool = False) -> None:
         print(text.removesuffix("\n"), file=stream)
         return
     try:
-        stream.reconfigure(errors="backslashreplace")
+        # What goes to a file or a pipe is UTF-8, as rule files and Markdown must be.
+        encoding = None if error or stream.isatty() else "utf-8"
+        stream.reconfigure(encoding=encoding, errors="backslashreplace")
         print(text.removesuffix("\n"), file=stream, flush=True)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

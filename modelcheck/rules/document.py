@@ -13,6 +13,7 @@ from modelcheck.rules.nodes import Node
 MAX_BYTES = 2_000_000  # also once aliases are expanded
 MAX_DEPTH = 20
 _LEAST_BYTES_PER_VALUE = 10  # so that a million tiny values are too many as well
+_TOO_DEEP = f"a rule file may be nested at most {MAX_DEPTH} deep."
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -37,6 +38,8 @@ def parse_yaml(content: bytes, path: Path) -> Node:
         return _Builder(path, content.splitlines(), yaml.parse(content, _Loader)).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "nesting depth" in str(error.problem):  # the scanner reads ahead, to a limit of its own
+            raise ModelcheckError(f"{path}:{line}: {_TOO_DEEP}") from None
         opened = error.context_mark.line + 1 if error.context_mark else line
         context = f" ({error.context} from line {opened})" if opened != line else ""
         raise ModelcheckError(
@@ -76,7 +79,7 @@ class _Builder:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise self.at(event).error(
-                    f"the alias *{event.anchor[:60]} names no value above. Quote it if it is text."
+                    f"the alias *{event.anchor!s:.60} names no value above. Quote it if it is text."
                 )
             value, size = self.anchors[event.anchor]
             self.grow(size, event)
@@ -86,7 +89,7 @@ class _Builder:
                 "YAML tags are not read. Quote a value that starts with '!'."
             )
         if depth > MAX_DEPTH:
-            raise self.at(event).error(f"a rule file may be nested at most {MAX_DEPTH} deep.")
+            raise self.at(event).error(_TOO_DEEP)
         before = self.size
         self.grow(max(len(getattr(event, "value", "")), _LEAST_BYTES_PER_VALUE), event)
         if isinstance(event, yaml.ScalarEvent):
