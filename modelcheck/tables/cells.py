@@ -7,6 +7,7 @@ TRUTH_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 EXACT_IN_FLOAT = 2**53
 
 _CELL = pl.first()
+_MAY_RESPELL = r"(\.0+|[uUsS][eE])$"
 
 
 def is_text(dtype: pl.DataType) -> bool:
@@ -32,9 +33,9 @@ def as_text(values: pl.Series) -> pl.Series:
         text = computed(values.cast(pl.String), _CELL.str.strip_chars().replace("", None))
         if dtype.is_decimal():  # 1.50 is stored with its scale, but is the number 1.5
             text = text.str.replace(r"(\.\d*?)0+$", "${1}").str.strip_suffix(".")
-        return computed(text, _respelt(_CELL))
+        return computed(text, _respelt(_CELL)) if text.str.contains(_MAY_RESPELL).any() else text
     if dtype.is_float():
-        whole = (_CELL == _CELL.floor()) & (_CELL.cast(pl.Float64).abs() < 1e38)
+        whole = _CELL.eq(_CELL.floor()) & (_CELL.cast(pl.Float64).abs() < 1e38)
         digits = pl.when(whole).then(_CELL.cast(pl.Int128, strict=False).cast(pl.String))
         return computed(values.fill_nan(None), digits.otherwise(_CELL.cast(pl.String)))
     if isinstance(dtype, pl.Datetime):
@@ -46,7 +47,7 @@ def as_text(values: pl.Series) -> pl.Series:
 
 
 def _respelt(text: pl.Expr) -> pl.Expr:
-    """Text as it would read had the file's format stored a number, a boolean or a date."""
+    """Text as it would read had the file's format stored a number or a boolean."""
     return (
         pl.when(text.str.contains(r"^(?i:true|false)$"))
         .then(text.str.to_lowercase())

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 
@@ -110,9 +110,7 @@ def _layout(name: str, head: str, stated: str | None, wanted: frozenset[str]) ->
     return max(map(under, separators), key=lambda ranked: ranked[0])[1]
 
 
-def _reader(
-    lines: Iterator[str] | Sequence[str], separator: str, strict: bool = True
-) -> "csv.Reader":
+def _reader(lines: Iterator[str] | Sequence[str], separator: str, strict: bool = True) -> Any:
     csv.field_size_limit(max(csv.field_size_limit(), BLOCK_CHARS * MOST_BLOCKS_IN_A_ROW))
     return csv.reader(lines, delimiter=separator, strict=strict, skipinitialspace=separator != " ")
 
@@ -230,7 +228,7 @@ def _fault(text: Text, layout: _Layout) -> ModelcheckError:
         if _too_long(cells, len(header)):
             return ModelcheckError(
                 f"{place}: the row has too many cells: {len(cells)}, under a header of "
-                f"{len(header)}. Quote any cell that holds {layout.separator!r}, and name every column."
+                f"{len(header)}. Quote cells that hold {layout.separator!r}, and name every column."
             )
         padded = chain(cells, [""] * len(header))
         if all(

@@ -104,7 +104,7 @@ def _scan_mapping(mapping: Mapping[Any, Any], name: str) -> Scan:
             or shape == ()
         ):
             raise ModelcheckError(
-                f"{name}: {key!r} is a {type(array).__name__}. Give a list or an array, one value a row."
+                f"{name}: {key!r} is a {type(array).__name__}. Give a list or an array."
             )
         if shape is not None and len(shape) > 1:
             raise ModelcheckError(
@@ -168,7 +168,7 @@ def _from_pandas(array: Any) -> pl.Series:
     if isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype):
         values = values.astype(str).where(values.notna())
     elif isinstance(dtype, pd.SparseDtype):
-        values = values.sparse.to_dense()
+        values = pd.Series(values.to_numpy())
     elif pd.api.types.is_object_dtype(dtype) and pd.api.types.infer_dtype(values) != "string":
         return from_objects(values.where(values.notna(), None).tolist())
     return _from_arrow(pa.array(values, from_pandas=True))

@@ -49,13 +49,27 @@ def header_among(lines: Sequence[Sequence[str]], wanted: frozenset[str]) -> tupl
     if any(held):
         return held.index(max(held)), max(held)
     widths = [_filled_width(cells) for cells in lines]
-    usual = sorted(filter(None, widths))[sum(map(bool, widths)) // 2] if any(widths) else 0
+    used = sorted(filter(None, widths))
+    usual = used[len(used) // 2] if used else 0
     for index, cells in enumerate(lines):
         named = sum(bool(cell.strip()) for cell in cells)
-        # An index column has no name, but a title that a spreadsheet padded has just one.
-        if named and len(cells) >= usual and (named > usual / 2 or named == widths[index] - 1):
+        # A spreadsheet pads a title to the table's width. An index column has no name.
+        wide = len(cells) >= usual and (named > usual / 2 or 0 < named == widths[index] - 1)
+        if wide and not _stands_apart(lines[index + 1 : index + 3], usual):
+            if _has_numbers(cells):  # so the lines above were no titles
+                break
             return index, 0
     return next((index for index, width in enumerate(widths) if width), 0), 0
+
+
+def _stands_apart(after: Sequence[Sequence[str]], usual: int) -> bool:
+    """Whether an empty line and then a line of names follow, as they follow a title."""
+    widths = [_filled_width(cells) for cells in after]
+    return usual > 1 and widths == [0, usual] and not _has_numbers(after[1])
+
+
+def _has_numbers(cells: Sequence[str]) -> bool:
+    return any(re.fullmatch(r"\s*-?\d[\d.,]*\s*", cell) for cell in cells)
 
 
 def _filled_width(cells: Sequence[str]) -> int:

@@ -38,14 +38,15 @@ Lonely = tuple[int, list[Any]]  # rows without a partner, and a few of their ids
 
 
 def join(tables: Mapping[Side, Table], plan: Plan) -> Table:
-    assert plan.id
+    id = plan.id
+    assert id
     # With `everything`, a column that holds lists or the like was left out.
     usable = {
         need: sides
         for need, sides in plan.suppliers.items()
         if all(need in tables[side].kinds for side in sides)
     }
-    plan, id = replace(plan, suppliers=usable), plan.id
+    plan = replace(plan, suppliers=usable)
     shapes = {side: _shape(table) for side, table in tables.items()}
     key = _id_type([shape.schema[id.column] for shape in shapes.values()])
     buckets = ceil(max(table.origins[0].rows for table in tables.values()) / PART_ROWS)
@@ -88,8 +89,8 @@ def _keyed(
     side: Side, name: str, id: Need, key: pl.DataType, part: pl.DataFrame
 ) -> Iterator[tuple[Side, pl.DataFrame]]:
     ids = part.get_column(id.column)
-    exact = {pl.Float32(): 2**24, pl.Float64(): EXACT_IN_FLOAT}.get(ids.dtype)
-    if exact and (ids.fill_nan(None).abs() >= exact).any():
+    exact = 2**24 if ids.dtype == pl.Float32 else EXACT_IN_FLOAT
+    if ids.dtype.is_float() and (ids.fill_nan(None).abs() >= exact).any():
         raise ModelcheckError(
             f"{name}: the ids in {id.name!r} are stored as floats, which cannot tell ids of that "
             "size apart. Store them as integers or text."

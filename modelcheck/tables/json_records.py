@@ -61,14 +61,21 @@ def _regular_lines(data: bytes) -> pl.DataFrame | None:
         except pl.exceptions.PolarsError:
             continue
         # A key that the sample did not show is dropped, but its colon is still there.
-        if sampled is None or data.count(b'":') == frame.height * frame.width:
-            if sampled is None or not any(column.has_nulls() for column in frame):
-                return frame
+        if sampled is None or (
+            not any(column.has_nulls() for column in frame)
+            and data.count(b":") == frame.height * frame.width + _colons_within(frame)
+        ):
+            return frame
     return None
 
 
+def _colons_within(frame: pl.DataFrame) -> int:
+    texts = (column for column in frame if column.dtype == pl.String)
+    return sum(int(column.str.count_matches(":", literal=True).sum()) for column in texts)
+
+
 def _scan_document(name: str, document: Any) -> Scan:
-    """A list of records, an object of columns, or what pandas writes with any `orient` but index."""
+    """A list of records, an object of columns, or pandas' `split` and `table` shapes."""
     if isinstance(document, dict) and isinstance(rows := document.get("data"), list):
         header = document.get("columns")
         if not isinstance(header, list):

@@ -10,6 +10,7 @@ from datetime import datetime
 import polars as pl
 
 from modelcheck.errors import ModelcheckError
+from modelcheck.progress import step
 from modelcheck.tables.cache import reading_once, remembered
 from modelcheck.tables.files import open_path
 from modelcheck.tables.frames import scan_frame
@@ -19,7 +20,7 @@ from modelcheck.tables.locations import input_files
 from modelcheck.tables.plan import plan_columns
 from modelcheck.tables.raw import Raw
 from modelcheck.tables.scans import gather
-from modelcheck.tables.secrets import guarded
+from modelcheck.tables.secrets import guarded, hide
 from modelcheck.tables.source import Source
 from modelcheck.tables.table import Need, Request, Side, Table
 from modelcheck.tables.typed import typed
@@ -48,7 +49,7 @@ def load(
     own = frozenset(outputs)
 
     def read() -> Table:
-        with guarded(role, *texts):
+        with step(f"Reading {hide(data.path or role, data.path)}"), guarded(role, *texts):
             return _read(sources, request, id, target, own, role)
 
     return remembered(sources.values(), (request, *sources, id, target, own, role), read)

@@ -8,14 +8,24 @@ from modelcheck.tables.cells import TRUTH_WORDS, computed, filled
 
 _CELL = pl.first()
 _SPACES = " \u00a0\u202f\u2009'\u2019"  # thousands separators that can be nothing else
+_SURELY_DECIMAL = r"^-?(0\.\d+|\d+\.(\d\d?|\d{4,}))$"
 
 
-def plain_numbers(text: pl.Series) -> pl.Series | None:
-    """The quick case: every cell is a number as a program writes it."""
-    if text.head(8).cast(pl.Float64, strict=False).null_count() > text.head(8).null_count():
+def plain_numbers(text: pl.Series, dot_is_certain: bool) -> pl.Series | None:
+    """The quick case: numbers as a program writes them, whose dots cannot be thousands."""
+    if not dot_is_certain and _surely_decimal(text).is_empty():
         return None
-    numbers = text.cast(pl.Float64, strict=False)
-    return numbers if numbers.null_count() == text.null_count() else None
+    for cells in (text.head(64), text):
+        numbers = cells.cast(pl.Float64, strict=False)
+        unread = numbers.null_count() > cells.null_count()
+        if unread and filled(cells.filter(numbers.is_null()).unique()).is_not_null().any():
+            return None
+    return numbers
+
+
+def _surely_decimal(text: pl.Series) -> pl.Series:
+    first = text.head(64)
+    return first.filter(first.str.contains(_SURELY_DECIMAL))
 
 
 def read_numbers(text: pl.Series, decimal: str) -> pl.Series:
@@ -27,7 +37,7 @@ def read_numbers(text: pl.Series, decimal: str) -> pl.Series:
 
 
 def _dressed_numbers(text: pl.Series) -> pl.Series:
-    """Those with spaces, thousands separators, a percent sign or a true minus sign, and booleans."""
+    """Those with spaces, thousands separators, a percent or a true minus sign; and booleans."""
     text = text.str.strip_chars().str.replace("\u2212", "-", literal=True).str.to_lowercase()
     digits = _CELL.str.strip_suffix("%").str.strip_chars_end()
     groups = rf"[1-9]\d{{0,2}}((,\d{{3}})+|([{_SPACES}]\d{{3}})+)|[1-9]\d?(,\d\d)+,\d{{3}}"
@@ -54,6 +64,9 @@ def number_evidence(text: pl.Series) -> Iterator[tuple[str, str]]:
     `not .` and `not ,`: a cell is no number under that decimal mark. `no number`: under neither.
     `two ways`: it is a number under both, and not the same one.
     """
+    if plain_numbers(text, dot_is_certain=False) is not None:
+        yield "not ,", _surely_decimal(text)[0]
+        return
     first = filled(text.head(64)).drop_nulls()
     for cells in (first, text.drop_nulls()):  # a column of words gives itself away at once
         dot = read_numbers(cells, ".")

@@ -52,8 +52,8 @@ def settled(values: pl.Series, kind: Kind, customs: Customs) -> pl.Series:
     if kind == "time" and is_plain(values.dtype):
         converted = plain_times(values, customs.timezone, customs.time_format)
     elif values.dtype == pl.String:
-        if kind == "number" and customs.dot_is_certain:
-            converted = plain_numbers(values)
+        if kind == "number" and customs.decimal != ",":
+            converted = plain_numbers(values, customs.dot_is_certain)
         elif kind != "number":
             converted = as_whole_numbers(values)
     return values if converted is None else converted
@@ -76,8 +76,8 @@ def evidence(
             yield from number_evidence(values)
         elif dtype.is_temporal() and dtype != pl.Duration:
             yield "no number", as_text(values.drop_nulls().head(1))[0]
-        elif dtype.is_float() and customs.dot_is_certain and _has_fractions(values):
-            yield "not ,", "a fraction"
+        elif dtype.is_float() and customs.decimal != "," and customs.separator:
+            yield from (("not ,", str(fraction)) for fraction in _a_fraction(values))
     if kind != "number" and dtype not in (pl.Date, pl.Datetime):
         if kind == "time":
             yield from time_evidence(values, customs.time_format)
@@ -91,8 +91,12 @@ def _all_nan(values: pl.Series) -> bool:
     return is_empty(values.head(1)).all() and is_empty(values).all()
 
 
-def _has_fractions(values: pl.Series) -> bool:
-    return any((some.fill_nan(None) % 1 != 0).any() for some in (values.head(16), values))
+def _a_fraction(values: pl.Series) -> pl.Series:
+    """One that was read from text shows that the dot is the decimal mark."""
+    for cells in (values.head(16), values):
+        if len(found := cells.filter(cells.is_finite() & (cells != cells.floor())).head(1)):
+            break
+    return found
 
 
 def _written_format(customs: Customs) -> str | None:
@@ -101,7 +105,7 @@ def _written_format(customs: Customs) -> str | None:
 
 
 def decide(kind: Kind, facts: Facts, customs: Customs, commas_elsewhere: bool) -> Reading:
-    """The reading that all of the column's cells allow. Raises `BadCell` if there is not just one."""
+    """The one reading that all of the column's cells allow, or else `BadCell`."""
     dtypes = {fact for fact in facts if isinstance(fact, pl.DataType)}
     if "nested" in facts:
         raise BadCell(None, f"holds {facts['nested']}, not one value in each row")
@@ -134,7 +138,7 @@ def _decimal_mark(facts: Facts, customs: Customs, commas_elsewhere: bool) -> str
     if "two ways" in facts and not proven and ("comma" in facts or commas_elsewhere):
         raise BadCell(
             facts.get("comma", facts["two ways"]),
-            'could be read two ways. Name the mark with `decimal: "."` or `decimal: ","` in the source',
+            'could be read two ways. Give the source `decimal: "."` or `decimal: ","`',
         )
     return mark
 

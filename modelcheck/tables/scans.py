@@ -52,7 +52,7 @@ def gather(name: str, named: Sequence[tuple[str, Scan]], decimal: str | None = N
     return Raw(
         name,
         header,
-        lambda selection: Local(lambda: in_parts(frames(selection)), fits=fits),
+        lambda selection: Local[pl.DataFrame](lambda: in_parts(frames(selection)), fits=fits),
         rows=rows if all(scan.counted for scan in scans) else None,
         decimal=decimal,
         separator=first.separator,
@@ -134,7 +134,7 @@ def _pieces(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 
 def flag_empty_rows(frame: pl.DataFrame, columns: Iterable[pl.Series]) -> pl.DataFrame:
-    """Add `EMPTY_ROW` if some row is empty in all the columns. Most tables need to show only one."""
+    """Add `EMPTY_ROW` if some row is empty in all the columns. Most tables need show only one."""
     empty = None
     for column in columns:
         empty = is_empty(column) if empty is None else empty & is_empty(column)

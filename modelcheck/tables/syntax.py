@@ -1,6 +1,5 @@
 """The SQL that a condition may use. It is a list of what is allowed, so nothing else can run."""
 
-import logging
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -94,14 +93,14 @@ TIME_FIELDS: dict[str, Callable[[pl.Expr], pl.Expr]] = {
 def parsed(text: str) -> Node:
     if len(text) > MOST_CHARACTERS:
         raise ModelcheckError(f"it is longer than the limit of {MOST_CHARACTERS:,} characters.")
-    logging.getLogger("sqlglot").setLevel(logging.ERROR)
     try:
         # This dialect quotes a name with double quotes or backticks, and text with single quotes.
         trees = sqlglot.Dialect.get_or_raise("sqlite").parse_into(exp.Condition, text)
     except RecursionError:
         raise ModelcheckError("it is nested too deeply.") from None
     except Exception as error:  # the parser has many ways to fail
-        near = next(iter(getattr(error, "errors", ())), {}).get("highlight")
+        details: list[dict[str, str]] = getattr(error, "errors", None) or [{}]
+        near = details[0].get("highlight")
         raise ModelcheckError(
             f"this is not a SQL condition{f' (near {near[:40]!r})' if near else ''}. Put text in "
             "'single quotes', and a name that has spaces or is a word of SQL in \"double quotes\"."

@@ -36,7 +36,7 @@ class Need:
 
     @property
     def unknown(self) -> str:
-        """A flag in joined parts: the model left the row out, and no other table has this column."""
+        """A flag in joined parts: the model left the row out, and no other table has the column."""
         return f"unknown {self.column}"
 
 

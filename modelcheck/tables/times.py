@@ -14,11 +14,10 @@ Order = Literal["day first", "month first"]
 _CELL = pl.first()
 _EPOCHS = {"epoch_s": 1e6, "epoch_ms": 1e3}
 _YEARS_1_TO_9999 = (-62_135_596_800_000_000, 253_402_300_799_999_999)
-_MONTHS = ("january", "february", "march", "april", "may", "june", "july", "august")
-_MONTHS += ("september", "october", "november", "december")
+_MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
     spelling: number
-    for number, month in enumerate(_MONTHS, 1)
+    for number, month in enumerate(_MONTHS.split(), 1)
     for spelling in (month, month[:3], month[:4], str(number), f"{number:02}")
 }
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
@@ -36,8 +35,13 @@ _DATES = (
     r"(?<year>\d{4})(?<month>\d\d)(?<day>\d\d)\B",  # with no clock, it is just a whole number
     r"(?<year>\d{4})-(?<month>\d\d)$",
 )
-_ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f")
-_ISO_FORMATS += ("%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z")
+_ISO_FORMATS = (
+    "%Y-%m-%d",
+    "%Y-%m-%dT%H:%M:%S%.f",
+    "%Y-%m-%d %H:%M:%S%.f",
+    "%Y-%m-%dT%H:%M:%S%.f%#z",
+    "%Y-%m-%d %H:%M:%S%.f%#z",
+)
 
 
 def instants(times: pl.Series, timezone: str) -> pl.Series:

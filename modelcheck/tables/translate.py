@@ -5,7 +5,7 @@ it is compared with: a number, a text or a time. Where that says nothing, its ce
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -13,7 +13,18 @@ import polars as pl
 from sqlglot import exp
 
 from modelcheck.errors import ModelcheckError
-from modelcheck.tables.cells import EXACT_IN_FLOAT, as_text, as_text_by_value
+from modelcheck.tables.cells import as_text, as_text_by_value, is_text
+from modelcheck.tables.operands import (
+    ISO_DATE,
+    NUMBER,
+    PREDICATES,
+    column_name,
+    kind_of,
+    may_be_rounded,
+    outcomes,
+    quoted_kind,
+    whole_number,
+)
 from modelcheck.tables.syntax import (
     COMPARISONS,
     FUNCTIONS,
@@ -28,11 +39,9 @@ from modelcheck.tables.table import Kind, Need
 from modelcheck.tables.times import INSTANT, read_times
 
 _ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between)
-_PREDICATES = (exp.Predicate, exp.Connector, exp.Not, exp.Escape, *TEXT_TESTS)
 _CHOICES = (exp.Coalesce, exp.Nullif, exp.Case, exp.If)
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:.*)?")
 _WORDS: Mapping[Kind, str] = {"number": "a number", "key": "a text", "time": "a time"}
+_NULLS: Mapping[Kind, pl.DataType] = {"number": pl.Float32(), "key": pl.String(), "time": INSTANT}
 
 
 @dataclass(frozen=True)
@@ -43,13 +52,14 @@ class _Scope:
     needs: set[Need] = field(default_factory=set)
 
     def column(self, node: Node, kind: Kind) -> pl.Expr:
-        need = Need(".".join(part.name for part in node.parts), kind)
+        need = Need(column_name(node), kind)
         self.needs.add(need)
         return pl.col(need.column)
 
-    def natural(self, node: Node) -> Kind | None:
-        self.column(node, "natural")
-        return self.kinds and self.kinds[Need(_name(node), "natural")] or None
+    def natural(self, node: Node) -> Kind:
+        need = Need(column_name(node), "natural")
+        self.needs.add(need)
+        return "key" if self.kinds is None else self.kinds[need]
 
 
 def needs_of(text: str) -> frozenset[Need]:
@@ -71,10 +81,6 @@ def translated(
     return pl.when(~pl.any_horizontal(need.unknown for need in flagged) | ~answer).then(answer)
 
 
-def _name(column: Node) -> str:
-    return ".".join(part.name for part in column.parts)
-
-
 def _test(node: Node, scope: _Scope) -> pl.Expr:
     """A node as true, false or NULL."""
     node = node.unnest()
@@ -86,24 +92,27 @@ def _test(node: Node, scope: _Scope) -> pl.Expr:
     answer = _predicate(node, scope)
     if node.args.get("negate"):
         answer = ~answer
-    names = {_name(column) for column in node.find_all(exp.Column)}
+    names = {column_name(column) for column in node.find_all(exp.Column)}
     unknown = [need.unknown for need in scope.flagged if need.name in names]
     return pl.when(~pl.any_horizontal(unknown)).then(answer) if unknown else answer
 
 
 def _predicate(node: Node, scope: _Scope) -> pl.Expr:
+    given = arguments(node)
     if type(node) in COMPARISONS:
-        return COMPARISONS[type(node)](*_alike(arguments(node), node, scope)[1])
+        if any(type(operand) in COMPARISONS for operand in given):
+            raise ModelcheckError("comparisons cannot be chained. Use AND, or BETWEEN.")
+        return _compared(node, given, scope, COMPARISONS[type(node)])
     if isinstance(node, exp.Between) and not node.args.get("symmetric"):
-        value, low, high = _alike(arguments(node), node, scope)[1]
-        return (value >= low) & (value <= high)
+        return _compared(node, given, scope, lambda it, low, high: (it >= low) & (it <= high))
     if isinstance(node, exp.In) and node.expressions:
-        kind, (value, *choices) = _alike([node.this, *node.expressions], node, scope)
-        if kind == "key" and all(choice.is_string for choice in node.expressions):
-            return value.is_in(_spelt([choice.name for choice in node.expressions]))
-        return pl.any_horizontal(value == choice for choice in choices)
+        if quoted_kind(given, ordered=False) == "key" and all(one.is_string for one in given[1:]):
+            return _value(node.this, "key", scope).is_in([_spelt(one) for one in given[1:]])
+        return _compared(
+            node, given, scope, lambda it, *choices: pl.any_horizontal(it == one for one in choices)
+        )
     if isinstance(node, exp.Is) and isinstance(node.expression, exp.Null):
-        return _alike([node.this], node, scope)[1][0].is_null()
+        return _compared(node, [node.this], scope, pl.Expr.is_null)
     if isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean):
         return _test(node.this, scope).eq_missing(node.expression.this)
     if isinstance(node, exp.Escape):
@@ -111,11 +120,11 @@ def _predicate(node: Node, scope: _Scope) -> pl.Expr:
         return ~matches if node.this.args.get("negate") else matches
     if isinstance(node, exp.Like | exp.ILike):
         return _like(node, None, scope)
-    if type(node) in TEXT_TESTS and len(arguments(node)) == 2:
-        return TEXT_TESTS[type(node)](*(_value(one, "key", scope) for one in arguments(node)))
+    if type(node) in TEXT_TESTS and len(given) == 2:
+        return TEXT_TESTS[type(node)](*(_value(one, "key", scope) for one in given))
     if isinstance(node, exp.Column | exp.Boolean | exp.Null | exp.Cast) or type(node) in _CHOICES:
         return _value(node, "number", scope) != 0
-    if _kind_of(node):
+    if kind_of(node):
         raise ModelcheckError(
             f"{node.sql()[:80]!r} is not true or false. Compare it with something."
         )
@@ -132,88 +141,62 @@ def _like(node: Node, escape: str | None, scope: _Scope) -> pl.Expr:
     return _value(node.this, "key", scope).str.contains(f"(?{flags})^{shape}$")
 
 
-def _spelt(texts: list[str]) -> list[str]:
-    """Quoted text as a cell that held it would be spelt, so that 'TRUE' finds a cell of TRUE."""
-    return as_text(pl.Series(texts, dtype=pl.String)).fill_null("").to_list()  # type: ignore[no-any-return,unused-ignore]
-
-
-def _results(node: Node) -> list[Node]:
-    """The nodes whose value this one may take."""
-    node = node.unnest()
-    if isinstance(node, exp.Case):
-        inner = [*node.args["ifs"], node.args.get("default")]
-    elif isinstance(node, exp.If):
-        inner = [node.args["true"], node.args.get("false")]
-    elif isinstance(node, exp.Coalesce | exp.Nullif):
-        inner = arguments(node)
-    else:
-        return [node]
-    return [result for one in inner if one for result in _results(one)]
-
-
-def _kind_of(node: Node) -> Kind | None:
-    """What a node is whatever the table holds. Columns and quoted text have no kind yet."""
-    if isinstance(node, exp.Cast):
-        if node.to.is_type(*exp.DataType.TEMPORAL_TYPES):
-            return "time"
-        return "key" if node.to.is_type(*exp.DataType.TEXT_TYPES) else "number"
-    if isinstance(node, exp.Date):
-        return "time"
-    if type(node) in FUNCTIONS:
-        return FUNCTIONS[type(node)][0]
-    numeric = isinstance(node, (exp.Boolean, exp.Extract, *_PREDICATES)) or node.key in TIME_FIELDS
-    return "number" if numeric or node.is_number else None
-
-
-def _alike(nodes: Sequence[Node], test: Node, scope: _Scope) -> tuple[Kind, list[pl.Expr]]:
-    """Operands that are compared with each other, all read the same way."""
-    results = [result for node in nodes for result in _results(node)]
-    columns = [result for result in results if isinstance(result, exp.Column)]
-    texts = [result.name for result in results if result.is_string]
-    ordered = isinstance(test, _ORDERINGS)
-    dates = bool(texts) and all(map(_ISO_DATE.fullmatch, texts))
-    stated = next(filter(None, map(_kind_of, results)), None) or (
-        "time" if dates and ordered else None
-    )
-    if (
-        stated is None
-        and texts
-        and not dates
-        and not (ordered and all(map(_NUMBER.fullmatch, texts)))
-    ):
-        stated = "key"
-    if stated:
-        exact = any(one.is_int and abs(int(one.to_py())) >= EXACT_IN_FLOAT for one in results)
-        return stated, [_value(node, stated, scope, exact=exact) for node in nodes]
-
-    found = {scope.natural(column) for column in columns}
-    kind = (found.pop() if len(found) == 1 else None) or "key"
-    if scope.kinds is not None and len(found) > 1 and ordered:
-        names = " and ".join(repr(_name(column)) for column in columns)
-        raise ModelcheckError(f"{names} do not both hold numbers, times or text, so have no order.")
-    if texts and kind != ("time" if dates else "number"):
-        kind = "key"
-    alone = len(results) == 1
-    return kind, [
-        _value(node, kind, scope, natural=kind != "key" or alone, exact=not alone) for node in nodes
-    ]
-
-
-def _value(
-    node: Node, kind: Kind, scope: _Scope, *, natural: bool = False, exact: bool = False
+def _compared(
+    test: Node, nodes: Sequence[Node], scope: _Scope, compare: Callable[..., pl.Expr]
 ) -> pl.Expr:
-    """A node as that kind. `exact` keeps whole numbers that a float would round."""
+    """Compare operands that are all read the same way."""
+    operands = [outcome for node in nodes for outcome in outcomes(node)]
+    kind, natural = _common_kind(operands, isinstance(test, _ORDERINGS), scope)
+    answer = compare(*(_value(node, kind, scope, natural) for node in nodes))
+    nodes = [node.unnest() for node in nodes]
+    if (kind == "number" or scope.kinds is None) and may_be_rounded(nodes):
+        wholes = [_whole(node, scope) for node in nodes]
+        exact = pl.all_horizontal(whole.is_not_null() for whole in wholes)
+        return pl.when(exact).then(compare(*wholes)).otherwise(answer)
+    return answer
 
+
+def _common_kind(operands: Sequence[Node], ordered: bool, scope: _Scope) -> tuple[Kind, bool]:
+    """The kind, and whether it is what the columns' own cells turned out to be."""
+    quoted = quoted_kind(operands, ordered)
+    if stated := next(filter(None, map(kind_of, operands)), None):
+        return stated, False
+    if quoted == "key" or (quoted == "time" and ordered):
+        return quoted, False
+    columns = [operand for operand in operands if isinstance(operand, exp.Column)]
+    found = {scope.natural(column) for column in columns}
+    if ordered and len(found) > 1:
+        names = " and ".join(repr(column_name(column)) for column in columns)
+        raise ModelcheckError(f"{names} are not all numbers, all times or all text.")
+    kind = found.pop() if len(found) == 1 else "key"
+    kind = kind if quoted in (None, kind) else "key"
+    return kind, kind != "key" or len(operands) == 1
+
+
+def _whole(node: Node, scope: _Scope) -> pl.Expr:
+    """A column or a literal as an integer, where it is stored or written as one."""
+    if not isinstance(node, exp.Column):
+        return pl.lit(whole_number(node), pl.Int128)
+    return scope.column(node, "key").map_batches(_integers, pl.Int128, is_elementwise=True)
+
+
+def _integers(keys: pl.Series) -> pl.Series:
+    if is_text(keys.dtype):
+        return keys.cast(pl.String).str.strip_chars().cast(pl.Int128, strict=False)
+    return (keys if keys.dtype.is_integer() else keys.clear(len(keys))).cast(pl.Int128)
+
+
+def _value(node: Node, kind: Kind, scope: _Scope, natural: bool = False) -> pl.Expr:
     def same(inner: Node | None) -> pl.Expr:
-        return _value(inner or exp.Null(), kind, scope, natural=natural, exact=exact)
+        return _value(inner or exp.Null(), kind, scope, natural)
 
     node = node.unnest()
     if isinstance(node, exp.Null):
-        return pl.lit(None, {"number": pl.Float32, "key": pl.String, "time": INSTANT}[kind])
+        return pl.lit(None, _NULLS[kind])
     if isinstance(node, exp.Column) and not node.is_star:
-        return _column(node, kind, scope, natural, exact)
+        return _column(node, kind, scope, natural)
     if node.is_string or node.is_number or isinstance(node, exp.Boolean):
-        return _literal(node, kind, scope, exact)
+        return _literal(node, kind, scope)
     if isinstance(node, exp.Coalesce):
         return pl.coalesce(map(same, arguments(node)))
     if isinstance(node, exp.Nullif):
@@ -225,7 +208,7 @@ def _value(
             test = subject.eq(branch.this) if subject else branch.this
             answer = pl.when(_test(test, scope)).then(same(branch.args["true"])).otherwise(answer)
         return answer
-    if (own := _kind_of(node)) is None:
+    if (own := kind_of(node)) is None:
         raise unsupported(node)
     if own != kind:
         raise ModelcheckError(
@@ -234,32 +217,38 @@ def _value(
     return _call(node, kind, scope)
 
 
-def _column(node: Node, kind: Kind, scope: _Scope, natural: bool, exact: bool) -> pl.Expr:
+def _column(node: Node, kind: Kind, scope: _Scope, natural: bool) -> pl.Expr:
     column = scope.column(node, "natural" if natural else kind)
     if kind == "key":
         return column.map_batches(as_text_by_value, pl.String, is_elementwise=True)
     return column.fill_nan(None) if kind == "number" else column
 
 
-def _literal(node: Node, kind: Kind, scope: _Scope, exact: bool) -> pl.Expr:
-    text = node.name if node.is_string else node.sql()
+def _spelt(text: Node) -> str:
+    """A text that is compared is spelt as a cell that held it would be: 'TRUE' finds TRUE."""
+    compared = type(text.parent) in (*COMPARISONS, exp.In)
+    return str(as_text(pl.Series([text.name])).item() or "") if compared else str(text.name)
+
+
+def _literal(node: Node, kind: Kind, scope: _Scope) -> pl.Expr:
+    text = node.name if node.is_string else node.sql(comments=False)
     if kind == "key":
-        return pl.lit(text)
+        return pl.lit(_spelt(node) if node.is_string else text)
     if kind == "time":
         moment = read_times(pl.Series([text]), scope.timezone, None, None)
-        if _ISO_DATE.fullmatch(text) and not moment.has_nulls():
+        if ISO_DATE.fullmatch(text) and not moment.has_nulls():
             return pl.lit(moment.dt.epoch("us").item()).cast(INSTANT)
         raise ModelcheckError(f"{text[:60]!r} is not an ISO 8601 time, such as '2027-01-31'.")
     if isinstance(node, exp.Boolean):
         return pl.lit(float(node.this))
-    if not _NUMBER.fullmatch(text):
+    if not NUMBER.fullmatch(text):
         raise ModelcheckError(f"{text[:60]!r} is compared with a number, but is not one.")
     return pl.lit(float(text))
 
 
 def _call(node: Node, kind: Kind, scope: _Scope) -> pl.Expr:
     given = arguments(node)
-    if isinstance(node, _PREDICATES):
+    if isinstance(node, PREDICATES):
         return _test(node, scope).cast(pl.Float32)
     if isinstance(node, exp.Extract) or node.key in TIME_FIELDS:
         part = TIME_FIELDS.get(node.name.lower() if isinstance(node, exp.Extract) else node.key)
@@ -272,6 +261,8 @@ def _call(node: Node, kind: Kind, scope: _Scope) -> pl.Expr:
         if isinstance(node, exp.Date) or node.to.is_type("date"):
             day = value.dt.convert_time_zone(scope.timezone).dt.truncate("1d")
             return day.dt.convert_time_zone("UTC")
+        if node.to.is_type("boolean"):
+            return (value != 0).cast(pl.Float32)
         return value.truncate() if node.to.is_type(*exp.DataType.INTEGER_TYPES) else value
     _, takes, function = FUNCTIONS[type(node)]
     values: list[pl.Expr | int] = []
@@ -287,4 +278,7 @@ def _call(node: Node, kind: Kind, scope: _Scope) -> pl.Expr:
         answer = function(*values)
     except (TypeError, OverflowError):
         raise unsupported(node) from None
+    if isinstance(node, exp.Mod) and isinstance(node.this, exp.Column) and node.expression.is_int:
+        exact = function(_whole(node.this, scope), _whole(node.expression, scope))
+        answer = pl.coalesce(exact.cast(pl.Float64), answer)  # as in `id % 10 = 0`
     return answer.fill_nan(None) if kind == "number" else answer

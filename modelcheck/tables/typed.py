@@ -1,6 +1,6 @@
 """From a source's raw parts to typed ones, with one decision for each whole column."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -126,7 +126,8 @@ def _located(bad: BadCell, raw: Raw, column: str) -> ModelcheckError:
         return ModelcheckError(f"{raw.name}: the column {column!r} {bad.problem}.")
     place, before = "", 0
     parts = raw.read(Selection((column,)))
-    for part in parts if isinstance(parts, Local) else ():  # other parts come in no order
+    ordered: Iterable[pl.DataFrame] = parts if isinstance(parts, Local) else ()
+    for part in ordered:
         cells = as_text(part.get_column(raw_name(column)))
         if len(hits := (cells == as_text(pl.Series([bad.cell]))).arg_true()):
             place = f", {raw.place(before + hits[0])}"

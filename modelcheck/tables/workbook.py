@@ -20,7 +20,7 @@ def scan_workbook(name: str, content: bytes, sheet: str | None, wanted: frozense
         loaded = book.load_sheet(
             chosen, header_row=None, skip_rows=skip, schema_sample_rows=None, **options
         )
-        return loaded.to_polars()
+        return pl.DataFrame(loaded)
 
     top = cells(0, n_rows=TITLE_LINES + 1, dtypes="string").fill_null("").rows()
     if not any(map(any, top)):
