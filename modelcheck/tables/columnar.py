@@ -1,7 +1,6 @@
 """Parquet and Arrow files: only the needed columns are read."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
@@ -13,6 +12,7 @@ from modelcheck.tables.raw import Selection
 from modelcheck.tables.scans import Scan, frame_of
 
 STREAMED_ROWS = 4 * PART_ROWS  # read at a time from a table that is too large to keep
+_END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 _EARLIEST = datetime(1700, 1, 1, tzinfo=UTC)  # nanoseconds reach little further than these
 _LATEST = datetime(2250, 1, 1, tzinfo=UTC)
 
@@ -31,29 +31,31 @@ def scan_columnar(file: File, format: str, reader: str) -> Scan:
             yield _read(stored.slice(start, height), header, height, selection)
 
     def pandas_frames(selection: Selection) -> Iterator[pl.DataFrame]:
-        yield frame_of(header, rows, selection, lambda name: _with_pandas(file, format, name))
+        yield frame_of(header, rows, selection, lambda name: _with_pandas(file, name))
 
-    scan = Scan(header, frames, rows)
-    return replace(scan, frames=pandas_frames) if reader == "pandas" else scan
+    return Scan(
+        header, pandas_frames if (reader, format) == ("pandas", "Parquet") else frames, rows
+    )
 
 
 def _lazy(file: File, format: str) -> pl.LazyFrame:
     with file.open() as stream:
         if format == "Arrow" and stream.read(6) != b"ARROW1":
             stream.seek(0)
-            return pl.read_ipc_stream(stream.read()).lazy()
+            if not (content := stream.read()).endswith(_END_OF_STREAM):
+                raise EOFError("the Arrow stream was cut short")
+            return pl.read_ipc_stream(content).lazy()
         stream.seek(0)
         where = file.address or stream.read()
     scan = pl.scan_parquet if format == "Parquet" else pl.scan_ipc
     return scan(where, glob=False, hive_partitioning=False, **file.options)
 
 
-def _with_pandas(file: File, format: str, name: str) -> pl.Series:
+def _with_pandas(file: File, name: str) -> pl.Series:
     import pandas as pd
 
-    read = pd.read_parquet if format == "Parquet" else pd.read_feather
     with file.open() as stream:
-        frame = read(stream, columns=[name], dtype_backend="pyarrow")
+        frame = pd.read_parquet(stream, columns=[name], dtype_backend="pyarrow")
     return from_array(frame.iloc[:, 0] if frame.shape[1] else frame.index.get_level_values(name))
 
 

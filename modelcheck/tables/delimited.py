@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from typing import IO, Any
 
 import polars as pl
@@ -14,6 +14,7 @@ import polars as pl
 from modelcheck.errors import ModelcheckError, counted
 from modelcheck.parts import in_threads
 from modelcheck.tables.header import TITLE_LINES, header_among, repeats_header
+from modelcheck.tables.numbers import proofs
 from modelcheck.tables.raw import Selection
 from modelcheck.tables.scans import Scan, flag_empty_rows
 from modelcheck.tables.source import Source
@@ -47,10 +48,9 @@ def scan_delimited(
         head = stream.read(HEAD_CHARS // 16) + stream.readline(HEAD_CHARS)
     layout = _layout(name, head, source.separator, wanted)
     parse = _with_pandas if source.reader == "pandas" else _with_polars
-    direct = source.decimal == "." or (source.decimal is None and layout.separator == ",")
 
     def frames(selection: Selection) -> Iterator[pl.DataFrame]:
-        numbers = selection.numbers if direct else frozenset()
+        numbers = selection.numbers & _with_decimal_dots(head, layout, source.decimal)
         with text() as stream:
             for _ in range(layout.lines_above):
                 stream.readline()
@@ -110,6 +110,19 @@ def _layout(name: str, head: str, stated: str | None, wanted: frozenset[str]) ->
     return max(map(under, separators), key=lambda ranked: ranked[0])[1]
 
 
+def _with_decimal_dots(head: str, layout: _Layout, decimal: str | None) -> frozenset[str]:
+    """The columns that the parser may read as floats at once, since a dot can mean nothing else."""
+    if decimal or layout.separator == ",":
+        return frozenset(() if decimal == "," else layout.header)
+    lines = islice(io.StringIO(head), layout.lines_above, None)
+    columns = zip_longest(*islice(_reader(lines, layout.separator, strict=False), 8))
+    return frozenset(
+        name
+        for name, cells in zip(layout.header, columns, strict=False)
+        if len(proofs(pl.Series(cells, dtype=pl.String), "."))
+    )
+
+
 def _reader(lines: Iterator[str] | Sequence[str], separator: str, strict: bool = True) -> Any:
     csv.field_size_limit(max(csv.field_size_limit(), BLOCK_CHARS * MOST_BLOCKS_IN_A_ROW))
     return csv.reader(lines, delimiter=separator, strict=strict, skipinitialspace=separator != " ")
@@ -137,7 +150,7 @@ def _names(layout: _Layout) -> list[str]:
 def _with_polars(block: str, layout: _Layout, numbers: frozenset[str]) -> pl.DataFrame:
     names = _names(layout)
     data = (layout.separator.join(names) + "\n" + block).encode()
-    spaced_quotes = '"' in block and f'{layout.separator} "' in block
+    spaced_quotes = '"' in block and _has_spaced_quotes(data, layout.separator)
     for floats in () if spaced_quotes else dict.fromkeys([numbers, frozenset()]):
         schema = {
             name: pl.Float64 if column in floats else pl.String
@@ -148,6 +161,12 @@ def _with_polars(block: str, layout: _Layout, numbers: frozenset[str]) -> pl.Dat
         except pl.exceptions.ComputeError:
             continue
     return _with_care(block, layout)
+
+
+def _has_spaced_quotes(data: bytes, separator: str) -> bool:
+    """As in `1, "a"`, where polars would keep the quotes."""
+    shape = rf'[\n\x{ord(separator):02x}] +"'
+    return bool(pl.Series([data]).cast(pl.String).str.contains(shape).item())
 
 
 def _with_pandas(block: str, layout: _Layout, numbers: frozenset[str]) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """JSON Lines, and the shapes of JSON that hold a table."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import polars as pl
@@ -22,6 +22,8 @@ def scan_json(name: str, text: Text) -> Scan:
     first = content[: max(content.find("\n"), 0)].rstrip()
     if first.startswith("{") and first.endswith("}"):
         return _scan_lines(name, content)
+    if content.startswith("[") and (frame := _regular(pl.read_json, content)) is not None:
+        return scan_frame(frame, name)
     return _scan_document(name, _parsed(name, content, 1))
 
 
@@ -42,7 +44,7 @@ def _parsed(name: str, text: str, line: int) -> Any:
 
 def _scan_lines(name: str, content: str) -> Scan:
     _parsed(name, content[: content.find("\n")], 1)
-    if (frame := _regular_lines(content.encode())) is not None:
+    if (frame := _regular(pl.read_ndjson, content)) is not None:
         return scan_frame(frame, name)
     records = []
     for number, line in enumerate(content.split("\n"), 1):
@@ -53,11 +55,12 @@ def _scan_lines(name: str, content: str) -> Scan:
     return scan_records(records)
 
 
-def _regular_lines(data: bytes) -> pl.DataFrame | None:
+def _regular(read: Callable[..., pl.DataFrame], content: str) -> pl.DataFrame | None:
     """polars' reading, unless it may have lost something. It knows no NaN, which Python writes."""
-    for sampled in (_SAMPLED_ROWS, None):
+    data = content.encode()
+    for sampled in (_SAMPLED_ROWS, None) if read is pl.read_ndjson else (None,):
         try:
-            frame = pl.read_ndjson(data, infer_schema_length=sampled)
+            frame = read(data, infer_schema_length=sampled)
         except pl.exceptions.PolarsError:
             continue
         # A key that the sample did not show is dropped, but its colon is still there.

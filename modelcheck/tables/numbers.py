@@ -8,13 +8,16 @@ from modelcheck.tables.cells import TRUTH_WORDS, computed, filled
 
 _CELL = pl.first()
 _SPACES = " \u00a0\u202f\u2009'\u2019"  # thousands separators that can be nothing else
-_SURELY_DECIMAL = r"^-?(0\.\d+|\d+\.(\d\d?|\d{4,}))$"
 
 
-def plain_numbers(text: pl.Series, dot_is_certain: bool) -> pl.Series | None:
-    """The quick case: numbers as a program writes them, whose dots cannot be thousands."""
-    if not dot_is_certain and _surely_decimal(text).is_empty():
-        return None
+def proofs(text: pl.Series, mark: str) -> pl.Series:
+    """Those of the first cells in which this mark cannot be a thousands separator."""
+    first = text.head(64)
+    return first.filter(first.str.contains(rf"^-?(0[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}}))$"))
+
+
+def plain_numbers(text: pl.Series) -> pl.Series | None:
+    """The quick case: every cell is missing, or a number as a program writes it."""
     for cells in (text.head(64), text):
         numbers = cells.cast(pl.Float64, strict=False)
         unread = numbers.null_count() > cells.null_count()
@@ -23,14 +26,15 @@ def plain_numbers(text: pl.Series, dot_is_certain: bool) -> pl.Series | None:
     return numbers
 
 
-def _surely_decimal(text: pl.Series) -> pl.Series:
-    first = text.head(64)
-    return first.filter(first.str.contains(_SURELY_DECIMAL))
+def _swapped(text: pl.Series) -> pl.Series:
+    if text.str.contains(".", literal=True).any():
+        return text.str.replace_many({".": ",", ",": "."})
+    return text.str.replace_all(",", ".", literal=True)
 
 
 def read_numbers(text: pl.Series, decimal: str) -> pl.Series:
     """Float64, with null for a cell that is missing or is no number under this decimal mark."""
-    swapped = text if decimal == "." else text.str.replace_many({".": ",", ",": "."})
+    swapped = text if decimal == "." else _swapped(text)
     numbers = swapped.cast(pl.Float64, strict=False)
     rest = (numbers.is_null() & text.is_not_null()).arg_true()
     return numbers.scatter(rest, _dressed_numbers(swapped.gather(rest))) if len(rest) else numbers
@@ -64,9 +68,14 @@ def number_evidence(text: pl.Series) -> Iterator[tuple[str, str]]:
     `not .` and `not ,`: a cell is no number under that decimal mark. `no number`: under neither.
     `two ways`: it is a number under both, and not the same one.
     """
-    if plain_numbers(text, dot_is_certain=False) is not None:
-        yield "not ,", _surely_decimal(text)[0]
-        return
+    for mark, other in (".,", ",."):
+        proof = proofs(text, mark)
+        if (
+            len(proof)
+            and text.str.contains(rf"^-?[0-9]+([{mark}][0-9]+)?([eE][+-]?[0-9]+)?$").all()
+        ):
+            yield f"not {other}", proof[0]
+            return
     first = filled(text.head(64)).drop_nulls()
     for cells in (first, text.drop_nulls()):  # a column of words gives itself away at once
         dot = read_numbers(cells, ".")

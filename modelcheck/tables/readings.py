@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from modelcheck.tables.cells import as_text, as_whole_numbers, is_empty, is_plain, is_text
-from modelcheck.tables.numbers import number_evidence, plain_numbers, read_numbers
+from modelcheck.tables.numbers import number_evidence, plain_numbers, proofs, read_numbers
 from modelcheck.tables.table import Kind
 from modelcheck.tables.times import INSTANT, Order, plain_times, read_times, time_evidence
 
@@ -53,7 +53,8 @@ def settled(values: pl.Series, kind: Kind, customs: Customs) -> pl.Series:
         converted = plain_times(values, customs.timezone, customs.time_format)
     elif values.dtype == pl.String:
         if kind == "number" and customs.decimal != ",":
-            converted = plain_numbers(values, customs.dot_is_certain)
+            if customs.dot_is_certain or len(proofs(values, ".")):
+                converted = plain_numbers(values)
         elif kind != "number":
             converted = as_whole_numbers(values)
     return values if converted is None else converted

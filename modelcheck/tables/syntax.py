@@ -93,9 +93,12 @@ TIME_FIELDS: dict[str, Callable[[pl.Expr], pl.Expr]] = {
 def parsed(text: str) -> Node:
     if len(text) > MOST_CHARACTERS:
         raise ModelcheckError(f"it is longer than the limit of {MOST_CHARACTERS:,} characters.")
+    if not text.strip():
+        raise ModelcheckError("write a condition, such as `amount > 1000`.")
     try:
         # This dialect quotes a name with double quotes or backticks, and text with single quotes.
-        trees = sqlglot.Dialect.get_or_raise("sqlite").parse_into(exp.Condition, text)
+        # After another word, `replace(...)` is a function and not the start of a statement.
+        trees = sqlglot.Dialect.get_or_raise("sqlite").parse_into(exp.Condition, f"TRUE AND {text}")
     except RecursionError:
         raise ModelcheckError("it is nested too deeply.") from None
     except Exception as error:  # the parser has many ways to fail

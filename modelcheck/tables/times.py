@@ -1,5 +1,6 @@
 """Times as people write them. Every one becomes an instant: microseconds, in UTC."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -87,8 +88,11 @@ def _as_stated(values: pl.Series, timezone: str, time_format: str) -> pl.Series:
         return from_epoch(numbers.cast(pl.Float64, strict=False), time_format)
     # Python's %f is a fraction of a second, but polars' counts nanoseconds.
     spelt = time_format.replace(".%f", "%.f").replace("%z", "%#z")
+    text = as_text(values)
+    if "%H" in spelt and "%M" not in spelt:  # and it takes no hour without minutes
+        text, spelt = text + " 00", spelt + " %M"
     try:
-        times = as_text(values).str.to_datetime(spelt, time_unit="us", strict=False)
+        times = text.str.to_datetime(spelt, time_unit="us", strict=False)
     except pl.exceptions.PolarsError as error:
         raise ModelcheckError(
             f"`time_format: {time_format}` cannot be used: {str(error).splitlines()[0]}"
@@ -114,7 +118,9 @@ def read_times(
     """Instants, with null for a cell that is missing or no time. `03/04/2025` needs an order."""
     text = filled(as_text(values) if values.dtype != pl.String else values)
     times = _as_stated(text, timezone, time_format) if time_format else _as_iso(text, timezone)
-    for date in _DATES[:1] if time_format else _DATES:
+    # The format is the time column's, and another column may be ISO, if the two cannot be confused.
+    dates = _DATES if not time_format else () if re.search("%Y.%d", time_format) else _DATES[:1]
+    for date in dates:
         rest = (times.is_null() & text.is_not_null()).arg_true()
         if not len(rest):
             break

@@ -89,6 +89,8 @@ def _test(node: Node, scope: _Scope) -> pl.Expr:
         return combine([_test(operand, scope) for operand in node.flatten()])
     if isinstance(node, exp.Not):
         return ~_test(node.this, scope)
+    if isinstance(node, exp.Boolean):
+        return pl.lit(node.this)
     answer = _predicate(node, scope)
     if node.args.get("negate"):
         answer = ~answer
@@ -122,7 +124,7 @@ def _predicate(node: Node, scope: _Scope) -> pl.Expr:
         return _like(node, None, scope)
     if type(node) in TEXT_TESTS and len(given) == 2:
         return TEXT_TESTS[type(node)](*(_value(one, "key", scope) for one in given))
-    if isinstance(node, exp.Column | exp.Boolean | exp.Null | exp.Cast) or type(node) in _CHOICES:
+    if isinstance(node, exp.Column | exp.Null | exp.Cast) or type(node) in _CHOICES:
         return _value(node, "number", scope) != 0
     if kind_of(node):
         raise ModelcheckError(
@@ -159,8 +161,11 @@ def _compared(
 def _common_kind(operands: Sequence[Node], ordered: bool, scope: _Scope) -> tuple[Kind, bool]:
     """The kind, and whether it is what the columns' own cells turned out to be."""
     quoted = quoted_kind(operands, ordered)
-    if stated := next(filter(None, map(kind_of, operands)), None):
-        return stated, False
+    stated = sorted({kind for operand in operands if (kind := kind_of(operand))})
+    if len(stated) > 1:
+        raise ModelcheckError(f"{_WORDS[stated[0]]} is compared with {_WORDS[stated[1]]}.")
+    if stated:
+        return stated[0], False
     if quoted == "key" or (quoted == "time" and ordered):
         return quoted, False
     columns = [operand for operand in operands if isinstance(operand, exp.Column)]

@@ -1,0 +1,43 @@
+"""`${NAME}` is filled in, and its value is never shown."""
+
+import pytest
+from loading import asking, refusal, saved
+
+from modelcheck.errors import ModelcheckError
+from modelcheck.tables.load import load
+from modelcheck.tables.secrets import guarded
+from modelcheck.tables.source import Source
+
+
+def test_a_name_is_filled_in_but_reported_as_typed(tmp_path, monkeypatch):
+    saved(tmp_path, "p\n1\n", "hush/t.csv")
+    monkeypatch.setenv("LAKE", str(tmp_path / "hush"))
+    (origin,) = load(Source("${LAKE}/t.csv"), asking(p="number")).origins
+    assert (origin.name, origin.rows) == ("${LAKE}/t.csv", 1)
+
+
+def test_an_unset_name_is_named(monkeypatch):
+    monkeypatch.delenv("LAKE", raising=False)
+    assert "LAKE is not set" in refusal(Source("${LAKE}/t.csv"))
+
+
+@pytest.mark.parametrize("path", ["${X}/none.csv", "${X}/t.parquet", "${X}", "${X}/*", "hu*/${Y}"])
+def test_no_failure_shows_the_value(tmp_path, monkeypatch, path):
+    saved(tmp_path, "PAR1 and then nothing", "hush/t.parquet")
+    saved(tmp_path, "PAR1 and then nothing", "hull/hush.parquet")
+    monkeypatch.setenv("X", "./hush/")
+    monkeypatch.setenv("Y", "hush.parquet")
+    with pytest.raises(ModelcheckError) as caught:
+        load(Source(path, tmp_path), asking(p="number"))
+    assert "hush" not in str(caught.value)
+    assert caught.value.__cause__ is caught.value.__context__ is None
+
+
+@pytest.mark.parametrize(
+    "url", ["${URL}", "db://me:p%40ss-word@host/x", "db://h?password=p@ss-word"]
+)
+def test_a_password_is_hidden_in_another_library_s_message(monkeypatch, url):
+    monkeypatch.setenv("URL", "db://me:p%40ss-word@host/x")
+    with pytest.raises(ModelcheckError) as caught, guarded("data", url):
+        raise OSError("the server refused p@ss-word")
+    assert str(caught.value) == "data: cannot be read: the server refused ***"
