@@ -140,6 +140,14 @@ def test_a_sheet_with_a_title_and_mixed_cells(tmp_path):
     assert "row 156: 'oops'" in refusal(path, p="number")
 
 
+def test_a_failed_formula_and_na_are_read_as_they_are_shown(tmp_path):
+    path = workbook(
+        tmp_path / "t.xlsx", one=[["p", "q", "g"], [1, 1, 1], ["#N/A", "#DIV/0!", "NA"]]
+    )
+    assert cells(path, p="number", g="key") == {"p": [1, None], "g": ["1", "NA"]}
+    assert "row 3: '#DIV/0!'" in refusal(path, q="number")
+
+
 def test_one_of_several_sheets_must_be_named(tmp_path):
     path = workbook(tmp_path / "t.xlsx", old=[["p"], [1]], new=[["p"], [2]])
     assert "`sheet`" in refusal(path, p="number")

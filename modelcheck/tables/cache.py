@@ -10,7 +10,7 @@ from modelcheck.tables.source import Source
 from modelcheck.tables.table import Table
 
 MOST_TABLES = 32
-MOST_ROWS = 25_000_000
+MOST_CELLS = 100_000_000
 
 _tables: ContextVar[OrderedDict[Hashable, Table] | None] = ContextVar("tables", default=None)
 
@@ -34,7 +34,7 @@ def remembered(sources: Iterable[Source], asked: Hashable, read: Callable[[], Ta
     key = (asked, *versions)
     table = tables.pop(key, None) or read()
     tables[key] = table
-    while len(tables) > MOST_TABLES or (len(tables) > 1 and _rows(tables.values()) > MOST_ROWS):
+    while len(tables) > MOST_TABLES or (len(tables) > 1 and _cells(tables.values()) > MOST_CELLS):
         tables.popitem(last=False)
     return table
 
@@ -54,5 +54,5 @@ def _version(source: Source) -> Hashable:
     return (options, stamps) if files and source.engine is None else None
 
 
-def _rows(tables: Iterable[Table]) -> int:
-    return sum(origin.rows for table in tables for origin in table.origins)
+def _cells(tables: Iterable[Table]) -> int:
+    return sum(table.origins[0].rows * len(table.kinds) for table in tables)

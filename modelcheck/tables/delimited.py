@@ -2,38 +2,26 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
-from typing import IO, Any
+from contextlib import AbstractContextManager, suppress
+from itertools import chain, islice
+from typing import IO
 
+import numpy as np
 import polars as pl
 
 from modelcheck.errors import ModelcheckError, counted
 from modelcheck.parts import in_threads
-from modelcheck.tables.header import TITLE_LINES, header_among, repeats_header
-from modelcheck.tables.numbers import proofs
+from modelcheck.tables.header import repeats_header
+from modelcheck.tables.layout import Layout, find_layout, rows_of, with_decimal_dots
 from modelcheck.tables.raw import Selection
 from modelcheck.tables.scans import Scan, flag_empty_rows
 from modelcheck.tables.source import Source
 
-SEPARATORS = ",;\t|"
 BLOCK_CHARS = 6 << 20
 HEAD_CHARS = 1 << 20
-MOST_BLOCKS_IN_A_ROW = 8
 
 Text = Callable[[], AbstractContextManager[IO[str]]]
-
-
-@dataclass(frozen=True)
-class _Layout:
-    name: str
-    separator: str
-    header: tuple[str, ...]
-    lines_above: int  # above the first row, so with the header
-    titles: int
 
 
 class _Irregular(Exception):
@@ -46,17 +34,18 @@ def scan_delimited(
     """`text` opens the file, with every kind of line end read as one. `size` is roughly its own."""
     with text() as stream:
         head = stream.read(HEAD_CHARS // 16) + stream.readline(HEAD_CHARS)
-    layout = _layout(name, head, source.separator, wanted)
-    parse = _with_pandas if source.reader == "pandas" else _with_polars
+    layout = find_layout(name, head, source.separator, wanted)
 
     def frames(selection: Selection) -> Iterator[pl.DataFrame]:
-        numbers = selection.numbers & _with_decimal_dots(head, layout, source.decimal)
+        numbers = selection.numbers & with_decimal_dots(head, layout, source.decimal)
         with text() as stream:
             for _ in range(layout.lines_above):
                 stream.readline()
             try:
                 yield from in_threads(
-                    lambda block: _selected(parse(block, layout, numbers), layout, selection),
+                    lambda block: _selected(
+                        _parsed(block, layout, source.reader, numbers), layout, selection
+                    ),
                     _blocks(stream),
                 )
             except _Irregular:
@@ -80,54 +69,6 @@ def scan_delimited(
     )
 
 
-def _layout(name: str, head: str, stated: str | None, wanted: frozenset[str]) -> _Layout:
-    if not head.strip():
-        raise ModelcheckError(f"{name}: the file is empty, so there are no rows.")
-    if "\0" in head:
-        raise ModelcheckError(
-            f"{name}: this is not UTF-8 text. If it is text, name its `encoding`, such as utf-16; "
-            "if not, give the file the ending of its format."
-        )
-    lines = io.StringIO(head).readlines()
-    declared = re.fullmatch(r'"?sep=(.)"?[,;\t ]*\n', lines[0], re.IGNORECASE)
-    if declared:
-        lines[0] = "\n"
-    stated = "\t" if stated in ("\\t", "tab") else stated
-    if stated is not None and (len(stated.encode()) != 1 or stated in '"\r\n'):
-        raise ModelcheckError(f"{name}: `separator` must be one ASCII character, not {stated!r}.")
-
-    def under(separator: str) -> tuple[tuple[int, bool, bool, int], _Layout]:
-        reader = _reader(lines, separator, strict=False)
-        rows = [(reader.line_num, cells) for cells in islice(reader, TITLE_LINES + 1)]
-        index, held = header_among([cells for _, cells in rows], wanted)
-        end, header = rows[index]
-        even = all(len(cells) <= len(header) for _, cells in rows[index:])
-        titles = rows[index - 1][0] if index else 0
-        rank = (held, len(header) > 1 and even, len(header) > 1 or even, len(header))
-        return rank, _Layout(name, separator, tuple(header), end, titles)
-
-    separators = stated or (declared[1] if declared else SEPARATORS)
-    return max(map(under, separators), key=lambda ranked: ranked[0])[1]
-
-
-def _with_decimal_dots(head: str, layout: _Layout, decimal: str | None) -> frozenset[str]:
-    """The columns that the parser may read as floats at once, since a dot can mean nothing else."""
-    if decimal or layout.separator == ",":
-        return frozenset(() if decimal == "," else layout.header)
-    lines = islice(io.StringIO(head), layout.lines_above, None)
-    columns = zip_longest(*islice(_reader(lines, layout.separator, strict=False), 8))
-    return frozenset(
-        name
-        for name, cells in zip(layout.header, columns, strict=False)
-        if len(proofs(pl.Series(cells, dtype=pl.String), "."))
-    )
-
-
-def _reader(lines: Iterator[str] | Sequence[str], separator: str, strict: bool = True) -> Any:
-    csv.field_size_limit(max(csv.field_size_limit(), BLOCK_CHARS * MOST_BLOCKS_IN_A_ROW))
-    return csv.reader(lines, delimiter=separator, strict=strict, skipinitialspace=separator != " ")
-
-
 def _blocks(stream: IO[str]) -> Iterator[str]:
     """Runs of whole rows: a line end between quotes does not end a row."""
     while block := stream.read(BLOCK_CHARS):
@@ -143,40 +84,45 @@ def _blocks(stream: IO[str]) -> Iterator[str]:
         yield "".join(lines)
 
 
-def _names(layout: _Layout) -> list[str]:
+def _names(layout: Layout) -> list[str]:
     return [str(index) for index in range(len(layout.header))]
 
 
-def _with_polars(block: str, layout: _Layout, numbers: frozenset[str]) -> pl.DataFrame:
-    names = _names(layout)
-    data = (layout.separator.join(names) + "\n" + block).encode()
-    spaced_quotes = '"' in block and _has_spaced_quotes(data, layout.separator)
-    for floats in () if spaced_quotes else dict.fromkeys([numbers, frozenset()]):
-        schema = {
-            name: pl.Float64 if column in floats else pl.String
-            for name, column in zip(names, layout.header, strict=True)
-        }
-        try:
-            return pl.read_csv(data, separator=layout.separator, schema=schema).rechunk()
-        except pl.exceptions.ComputeError:
-            continue
+def _parsed(block: str, layout: Layout, reader: str, numbers: frozenset[str]) -> pl.DataFrame:
+    """Every cell of a block, as text or, in `numbers`, as floats if that can be done."""
+    table = f"{layout.separator.join(_names(layout))}\n{block}".encode()
+    if b'"' not in table or _is_well_quoted(table, layout.separator):
+        parse = _with_pandas if reader == "pandas" else _with_polars
+        if (frame := parse(table, layout, numbers)) is not None:
+            return frame.rechunk()
     return _with_care(block, layout)
 
 
-def _has_spaced_quotes(data: bytes, separator: str) -> bool:
-    """As in `1, "a"`, where polars would keep the quotes."""
-    shape = rf'[\n\x{ord(separator):02x}] +"'
-    return bool(pl.Series([data]).cast(pl.String).str.contains(shape).item())
+def _is_well_quoted(table: bytes, separator: str) -> bool:
+    """Quotes enclose whole cells. With any other, the quick parsers may run rows together."""
+    codes = np.frombuffer(table, np.uint8)
+    quotes = np.flatnonzero(codes == ord('"'))
+    outside = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
+    return len(quotes) % 2 == 0 and not outside.tobytes().translate(
+        None, f'"\n{separator}'.encode()
+    )
 
 
-def _with_pandas(block: str, layout: _Layout, numbers: frozenset[str]) -> pl.DataFrame:
+def _with_polars(table: bytes, layout: Layout, numbers: frozenset[str]) -> pl.DataFrame | None:
+    for floats in dict.fromkeys([numbers, frozenset()]):
+        dtypes = (pl.Float64 if column in floats else pl.String for column in layout.header)
+        schema = dict(zip(_names(layout), dtypes, strict=True))
+        with suppress(pl.exceptions.ComputeError):
+            return pl.read_csv(table, separator=layout.separator, schema=schema)
+    return None
+
+
+def _with_pandas(table: bytes, layout: Layout, numbers: frozenset[str]) -> pl.DataFrame | None:
     import pandas as pd
 
-    if '"' in block:  # pandas lets bad quoting through
-        return _with_care(block, layout)
-    try:
+    with suppress(pd.errors.ParserError):
         frame = pd.read_csv(
-            io.StringIO(layout.separator.join(_names(layout)) + "\n" + block),
+            io.BytesIO(table),
             sep=layout.separator,
             header=None,  # or a first row that is too long would become an index
             dtype=str,
@@ -184,16 +130,15 @@ def _with_pandas(block: str, layout: _Layout, numbers: frozenset[str]) -> pl.Dat
             na_values=[""],
             skip_blank_lines=False,
         )
-    except pd.errors.ParserError:
-        return _with_care(block, layout)
-    return pl.from_pandas(frame).slice(1).cast(pl.String).rechunk()
+        return pl.from_pandas(frame).slice(1).cast(pl.String)
+    return None
 
 
-def _with_care(block: str, layout: _Layout) -> pl.DataFrame:
+def _with_care(block: str, layout: Layout) -> pl.DataFrame:
     """For what the quick parsers refuse: a quote inside a cell, as in `5" disk`, is just text."""
     width = len(layout.header)
     try:
-        rows = list(_reader(io.StringIO(block), layout.separator))
+        rows = list(rows_of(io.StringIO(block), layout.separator))
     except csv.Error:
         raise _Irregular from None
     if any(_too_long(cells, width) for cells in rows):
@@ -211,7 +156,7 @@ def _too_long(cells: Sequence[str], width: int) -> bool:
     return len(cells) > width and any(cell.strip() for cell in cells)
 
 
-def _selected(block: pl.DataFrame, layout: _Layout, selection: Selection) -> pl.DataFrame:
+def _selected(block: pl.DataFrame, layout: Layout, selection: Selection) -> pl.DataFrame:
     columns = block.get_columns()
     if repeats_header(columns, layout.header).any():
         raise _Irregular
@@ -224,10 +169,10 @@ def _selected(block: pl.DataFrame, layout: _Layout, selection: Selection) -> pl.
     return flag_empty_rows(frame, quickest_first) if len(columns) > 1 else frame
 
 
-def _rows(text: Text, layout: _Layout) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: Text, layout: Layout) -> Iterator[tuple[int, list[str]]]:
     """Each row with the line that it starts on."""
     with text() as stream:
-        reader = _reader(islice(stream, layout.lines_above, None), layout.separator)
+        reader = rows_of(islice(stream, layout.lines_above, None), layout.separator)
         line = layout.lines_above + 1
         try:
             for cells in reader:
@@ -240,7 +185,7 @@ def _rows(text: Text, layout: _Layout) -> Iterator[tuple[int, list[str]]]:
             ) from None
 
 
-def _fault(text: Text, layout: _Layout) -> ModelcheckError:
+def _fault(text: Text, layout: Layout) -> ModelcheckError:
     header = [name.strip() for name in layout.header]
     for line, cells in _rows(text, layout):
         place = f"{layout.name}, line {line:,}"

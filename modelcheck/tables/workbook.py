@@ -9,6 +9,8 @@ from modelcheck.tables.header import TITLE_LINES, folded, header_among, repeats_
 from modelcheck.tables.raw import Selection
 from modelcheck.tables.scans import Scan, frame_of
 
+_FAILURES = {"NA": "#N/A", "Div0": "#DIV/0!", "Name": "#NAME?"}
+
 
 def scan_workbook(name: str, content: bytes, sheet: str | None, wanted: frozenset[str]) -> Scan:
     import fastexcel
@@ -16,44 +18,61 @@ def scan_workbook(name: str, content: bytes, sheet: str | None, wanted: frozense
     book = fastexcel.read_excel(content)
     chosen = _choose(name, book.sheet_names, sheet)
 
-    def cells(skip: int, **options: Any) -> pl.DataFrame:
-        loaded = book.load_sheet(
-            chosen, header_row=None, skip_rows=skip, schema_sample_rows=None, **options
+    def cells(skip: int, dtypes: Any = None) -> Any:
+        return book.load_sheet(
+            chosen, header_row=None, skip_rows=skip, schema_sample_rows=None, dtypes=dtypes
         )
-        return pl.DataFrame(loaded)
 
-    top = cells(0, n_rows=TITLE_LINES + 1, dtypes="string").fill_null("").rows()
+    text = _as_shown(cells(0, "string"))
+    top = text.head(TITLE_LINES + 1).fill_null("").rows()
     if not any(map(any, top)):
         raise ModelcheckError(f"{name}: the sheet {chosen!r} is empty, so there are no rows.")
     titles, _ = header_among(top, wanted)
     header = tuple(top[titles])
-    if titles + 1 == len(top):
+    if (text := text.slice(titles + 1)).is_empty():
         raise ModelcheckError(f"{name}: the table has no rows.")
-    body = cells(titles + 1)
+    stored = pl.DataFrame(cells(titles + 1))
 
     def place(index: int) -> str:
         return f"row {titles + index + 2:,}"
 
-    if len(repeats := repeats_header(body.get_columns(), header).arg_true()):
+    if len(repeats := repeats_header(text.get_columns(), header).arg_true()):
         raise ModelcheckError(
             f"{name}, {place(repeats[0])}: the header is repeated among the rows. Remove it."
         )
 
     def column(title: str) -> pl.Series:
         index = header.index(title)
-        values = body.to_series(index)
-        if values.dtype != pl.String or values.cast(pl.Float64, strict=False).is_null().all():
+        values, spelt = stored.to_series(index), text.to_series(index)
+        if values.dtype != pl.String and values.null_count() == spelt.null_count():
             return values
-        # Numbers among text come cut to nine decimals, so they are read again as numbers.
-        exact = cells(titles + 1, dtypes="float").to_series(index)
-        cut = (values.cast(pl.Float64, strict=False) != exact).fill_null(False)
-        return exact.cast(pl.String).zip_with(cut, values)
+        # The column is mixed. As text its numbers are cut to nine decimals, so they are mended.
+        rounded = spelt.cast(pl.Float64, strict=False)
+        if rounded.is_null().all():
+            return spelt
+        exact = pl.DataFrame(cells(titles + 1, "float")).to_series(index)
+        return exact.cast(pl.String).zip_with((rounded != exact).fill_null(False), spelt)
 
     def frames(selection: Selection) -> list[pl.DataFrame]:
-        return [frame_of(header, body.height, selection, column)]
+        return [frame_of(header, text.height, selection, column)]
 
     notes = [f"{counted(titles, 'row')} above the header passed over"] if titles else []
-    return Scan(header, frames, body.height, notes=tuple(notes), place=place)
+    return Scan(header, frames, text.height, notes=tuple(notes), place=place)
+
+
+def _as_shown(sheet: Any) -> pl.DataFrame:
+    """The cells as text. A formula that failed would come as an empty cell, so it is spelt out."""
+    text = pl.DataFrame(sheet)
+    errors = sheet.to_arrow_with_errors()[1] if any(cells.has_nulls() for cells in text) else None
+    failed: dict[int, dict[int, str]] = {}
+    for error in errors.errors if errors else ():
+        row, column = error.offset_position
+        code = error.detail.rpartition("(")[2].strip(")'")
+        failed.setdefault(column, {})[row] = _FAILURES.get(code, f"#{code.upper()}!")
+    return text.with_columns(
+        text.to_series(column).scatter(list(rows), list(rows.values()))
+        for column, rows in failed.items()
+    )
 
 
 def _choose(name: str, sheets: list[str], sheet: str | None) -> str:
