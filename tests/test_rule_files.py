@@ -176,6 +176,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         (top("labels: [a, a]"), 1, "twice"),
         (top("name: &a [*a]"), 1, "alias"),
         (top("name: " + "[" * 3000), 1, "at most 20 deep"),
+        (top("labels: [" + "a," * 50_001 + "]"), 1, "at most 50,000 items"),
         (BOMB, 16, "too large"),
         (top("timezone: Europe/Berln"), 1, "Did you mean 'Europe/Berlin'?"),
         (top("timezone: ../../x"), 1, "time zone"),

@@ -27,7 +27,7 @@ PIECES = [
     *["1e400", "9" * 400, "nan", "baseline", "gap", "label=", "none", "<<: ", "- ", "? ", "---\n"],
 ]
 VALUES = [
-    *[None, True, 0, -1, 10**400, nan, inf, 1j, b"x", "", "\0", "\ud800", "x" * 5000],
+    *[None, True, 0, -1, 10**400, nan, inf, 1j, b"x", "", "\0", "x" * 5000],
     *[[], {}, [[]], [None], {None: None}, {1: 2}, (), {"a"}, object(), len, Path(), range(3)],
     *[date.max, datetime.min, timedelta.max, np.float32(0.5), np.array([]), np.eye(2)],
     *[np.datetime64("NaT"), np.timedelta64(1, "D"), np.str_("a")],

@@ -9,6 +9,8 @@ from modelcheck.rules.nodes import Node
 
 Schema = dict[str, Any]
 
+MAX_ITEMS = 50_000  # of a list, such as the rules or the labels
+
 # An editor reads `010` as a number and `true` as a boolean, where the loader sees text.
 ANY_SCALAR: Schema = {"type": ["string", "number", "boolean"], "minLength": 1}
 
@@ -79,6 +81,8 @@ def or_none(shape: Shape) -> Shape:
 def list_of(item: Shape) -> Shape:
     def read(node: Node) -> tuple[Any, ...]:
         items = node.items
+        if items and len(items) > MAX_ITEMS:
+            raise node.error(f"{node.key} may hold at most {MAX_ITEMS:,} items.")
         if items is None:
             raise _mismatch(node, "a list")
         if not items:

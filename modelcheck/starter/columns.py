@@ -62,6 +62,10 @@ class Column:
         return self.has_fractions and bool(self.present.is_between(0, 1).all())
 
     @property
+    def is_binary(self) -> bool:
+        return len(self.classes) in (1, 2)
+
+    @property
     def is_zero_one(self) -> bool:
         return bool(self.classes) and (self.classes <= {"0", "1"} or self.classes <= {"-1", "1"})
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 import polars as pl
 
-from modelcheck.errors import ModelcheckError, some
+from modelcheck.errors import ModelcheckError, did_you_mean, some
 from modelcheck.starter.columns import Column, class_of
 from modelcheck.tables.cells import as_text
-from modelcheck.tables.header import absent, find_column
+from modelcheck.tables.header import find_column
 
 Task = Literal["two classes", "several classes", "regression", "ranking"]
 
@@ -30,6 +30,7 @@ _WORDS = {
 _OF_A_MODEL = {
     word for tier in (*_WORDS["prediction"], _WORDS["score"][0]) for word in tier.split()
 }
+_LOOSE = set(_WORDS["prediction"][1].split())
 _USUAL = {"target": "y_true", "prediction": "y_pred", "score": "y_score"}
 
 
@@ -71,17 +72,14 @@ class Guesses:
             self.roles[role], self.why[role] = candidates[0], why
 
 
-def guess(columns: Sequence[Column], given: Mapping[str, Any], positive: str | None) -> Guesses:
+def guess(columns: Sequence[Column], given: Mapping[str, str], positive: str | None) -> Guesses:
     """`given` holds the roles that the user named."""
     found = Guesses(columns, positive=positive)
-    by_name = {column.name: column for column in columns}
-    for role, name in given.items():
-        if role == "score" and "{label}" in name:
-            continue
-        if (match := find_column(name, list(by_name), "the table")) is None:
-            raise absent(name, list(by_name), "the table")
-        found.roles[role] = by_name[match]
+    pattern = given["score"] if "{label}" in given.get("score", "") else None
+    found.roles = {role: _column(name, columns) for role, name in given.items() if name != pattern}
     _find_target(found)
+    for label in sorted(found.target.labels) if pattern else ():
+        found.class_scores[label] = _column(given["score"].replace("{label}", label), columns)
     _find_model(found)
     if found.task == "two classes":
         _find_positive(found)
@@ -97,6 +95,16 @@ def named(columns: Sequence[Column], role: str) -> list[Column]:
         if fitting := [column for column in columns if _has(column, words)]:
             return [column for column in fitting if set(column.words) <= words] or fitting
     return []
+
+
+def _column(name: str, columns: Sequence[Column]) -> Column:
+    by_name = {column.name: column for column in columns}
+    if (match := find_column(name, list(by_name), "the table")) is None:
+        raise ModelcheckError(
+            f"--column: the table has no column {some([name])}.{did_you_mean(name, by_name)} "
+            f"Its columns are {some(by_name, 30)}."
+        )
+    return by_name[match]
 
 
 def _has(column: Column, words: set[str]) -> bool:
@@ -126,49 +134,67 @@ def _find_target(found: Guesses) -> None:
 
 def _find_model(found: Guesses) -> None:
     target = found.target
-    is_two = len(target.classes) in (1, 2)
-    is_told = bool(found.roles.keys() & {"prediction", "score"})
     if len(target.labels) > 1 and "score" not in found.roles:
-        found.class_scores = _class_scores(found)
-    numbers = [c for c in found.unused if c.is_number and c.distinct > 2]
-    if not is_told or "score" in found.roles:
-        fitting = [c for c in found.unused if _could_predict(c, target)]
-        found.take("prediction", named(fitting, "prediction"), "from its name")
-    if is_two and not found.class_scores:
-        scores = named(numbers, "score") or named(numbers, "prediction")
-        scores = [c for c in scores if c.is_probability] or scores
-        found.take("score", scores, "from its name")
-    queries = [c for c in named(found.unused, "query") if c.distinct < len(c.values)]
-    if target.is_number and "prediction" not in found.roles and (queries or "query" in found.roles):
-        found.take("score", named(found.unused, "score"), "from its name")
-        if "score" in found.roles:
-            found.take("query", queries, "from its name")
-            found.take("item", named(found.unused, "item"), "from its name")
+        found.class_scores = found.class_scores or _class_scores(found)
+    _find_prediction(found)
+    if target.is_binary and not found.class_scores:
+        _find_score(found)
+    if target.is_number and "prediction" not in found.roles:
+        _find_ranking(found)
     if "prediction" in found.roles or found.class_scores:
         return
-    if "score" in found.roles:
-        if found.task in ("two classes", "ranking"):
-            return
+    if "score" not in found.roles:
+        alike = [column for column in found.unused if _predicts(column, target)]
+        raise _cannot_tell(
+            f"the model's output for the target {some([target.name])}",
+            (alike + _possible_scores(found) if target.is_binary else alike) or found.unused,
+            "--column prediction=NAME" + (" or --column score=NAME" if target.is_binary else ""),
+        )
+    if found.task not in ("two classes", "ranking"):
         raise ModelcheckError(
             f"a single score needs two classes, and {some([target.name])} holds "
             f"{target.distinct:,} values. To judge it as a number, use --column prediction=NAME."
         )
-    alike = [column for column in found.unused if _predicts(column, target)]
+
+
+def _find_prediction(found: Guesses) -> None:
+    target = found.target
+    fitting = [column for column in found.unused if _could_predict(column, target)]
+    alike = [column for column in fitting if _predicts(column, target)]
+    by_name = named(fitting, "prediction")
+    # Among many forecasts, one that has the word in its name is no likelier than the others.
+    if len(alike) < 3 or any(_has(c, _OF_A_MODEL - _LOOSE) or len(c.words) == 1 for c in by_name):
+        found.take("prediction", by_name, "from its name")
     if len(found.columns) == 2 or not target.is_number:
         found.take("prediction", alike, f"its values are like those of {some([target.name])}")
-    if is_two and "prediction" not in found.roles:
-        found.take("score", [c for c in numbers if c.is_probability], "the only one from 0 to 1")
-    if not found.roles.keys() & {"prediction", "score"}:
-        raise _cannot_tell(
-            f"the model's output for the target {some([target.name])}",
-            [*alike, *(c for c in numbers if c not in alike and (is_two or not alike))]
-            or found.unused,
-            "--column prediction=NAME or --column score=NAME",
-        )
+
+
+def _find_score(found: Guesses) -> None:
+    numbers = _possible_scores(found)
+    chances = [column for column in numbers if column.is_probability]
+    by_name = named(numbers, "score") or named(numbers, "prediction")
+    by_name = by_name or [c for c in chances if c.name.casefold() in found.target.classes]
+    found.take("score", [c for c in by_name if c in chances] or by_name, "from its name")
+    if "prediction" not in found.roles:
+        found.take("score", chances, "the only column of fractions from 0 to 1")
+
+
+def _possible_scores(found: Guesses) -> list[Column]:
+    return [column for column in found.unused if column.is_number and column.distinct > 2]
+
+
+def _find_ranking(found: Guesses) -> None:
+    queries = [c for c in named(found.unused, "query") if c.distinct < len(c.values)]
+    if queries or "query" in found.roles:
+        found.take("score", named(_possible_scores(found), "score"), "from its name")
+    if "score" in found.roles:
+        found.take("query", queries, "from its name")
+    if found.task == "ranking":
+        found.take("item", named(found.unused, "item"), "from its name")
 
 
 def _could_predict(column: Column, target: Column) -> bool:
-    if len(target.classes) in (1, 2) or not target.is_number:
+    if target.is_binary or not target.is_number:
         return not column.classes.isdisjoint(target.classes) and (
             not column.is_number or column.distinct <= max(target.distinct, 2) + 1
         )
