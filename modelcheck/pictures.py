@@ -18,7 +18,9 @@ class Curve:
 class ScoreCurves:
     """How scores separate one label from the rest. Each curve is by model: model, baseline."""
 
-    label: str | None
+    rule: Rule  # whose rows these are
+    rows: int
+    label: str
     positive_share: float
     roc: Mapping[str, Curve]  # false positive rate, true positive rate
     precision_recall: Mapping[str, Curve]  # recall, precision
@@ -31,12 +33,15 @@ class Histogram:
 
     edges: Sequence[float]
     shares: Mapping[str, Sequence[float]]  # by model, or by table: current, reference
+    of_times: bool = False  # then edges are microseconds since 1970
 
 
 @dataclass(frozen=True)
 class Fit:
     """Predicted against actual on a square grid, and the residuals: prediction minus target."""
 
+    rule: Rule  # whose rows these are
+    rows: int
     edges: Sequence[float]
     shares: Sequence[Sequence[float]]  # by the target's bin, then by the prediction's
     residuals: Histogram

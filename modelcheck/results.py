@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from modelcheck.pictures import Picture
 from modelcheck.rules.suite import Rule, Severity, Suite
 from modelcheck.tables.table import Origin
 
@@ -68,7 +69,7 @@ class SuiteReport:
     positive: str | None = None
     confusion: Confusion | None = None
     # Pictures take another look at the rows, so they are computed only when a report asks.
-    pictures: Callable[[], Sequence[Any]] = field(default=tuple, repr=False, compare=False)
+    pictures: Callable[[], Sequence[Picture]] = field(default=tuple, repr=False, compare=False)
 
     @property
     def results(self) -> list[Result]:

@@ -15,7 +15,7 @@ MOST_INDENTED = 2000  # results: indenting is slow, and nobody reads more by eye
 
 def render(report: Report) -> str:
     indent = 2 if len(report.results) <= MOST_INDENTED else None
-    return json.dumps(to_dict(report), indent=indent, allow_nan=False) + "\n"
+    return json.dumps(to_dict(report), indent=indent, allow_nan=False, check_circular=False) + "\n"
 
 
 def to_dict(report: Report) -> dict[str, Any]:

@@ -1,14 +1,18 @@
 """Charts of the pictures that were computed from the rows."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import pairwise
 from math import ceil, log1p
 from typing import NamedTuple
 
+import numpy as np
+
+from modelcheck.errors import counted
 from modelcheck.pictures import Categories, Curve, Drift, Fit, Histogram, ScoreCurves
 from modelcheck.reports.figures import number
-from modelcheck.reports.html.plot import Axis, Chart
-from modelcheck.reports.wording import one_line
+from modelcheck.reports.html.plot import Axis, Chart, Tick
+from modelcheck.reports.wording import one_line, scope
 
 SHARE = Axis(0, 1)
 SHADES = 6
@@ -24,13 +28,14 @@ class Bars(NamedTuple):
     rows: list[tuple[str, list[tuple[str, str, int]]]]
 
 
-def gallery(picture: ScoreCurves | Fit) -> tuple[str, list[Chart]]:
-    """A heading, and the charts under it."""
+def gallery(picture: ScoreCurves | Fit) -> tuple[str, str, list[Chart]]:
+    """A heading, the rows that were drawn, and their charts."""
+    rows = f"{counted(picture.rows, 'row')} {scope(replace(picture.rule, by=(), every=None))}"
     if isinstance(picture, Fit):
-        return "Errors", [_predicted_against_actual(picture), _residuals(picture.residuals)]
-    heading = "Scores" if picture.label is None else f"Scores for {one_line(picture.label, 60)}"
+        return "Errors", rows, [_predicted_against_actual(picture), _residuals(picture.residuals)]
     charts = [_roc(picture), _precision_recall(picture)]
-    return heading, [*charts, _calibration(picture)] if picture.calibration else charts
+    charts += [_calibration(picture)] if picture.calibration else []
+    return f"Scores for the label {one_line(picture.label, 60)}", rows, charts
 
 
 def drift(picture: Drift) -> Chart | Bars:
@@ -114,6 +119,8 @@ def _histogram(histogram: Histogram, title: str, x_title: str, caption: str) -> 
     x = Axis.around(histogram.edges, 0)
     chart = Chart(title, x, Axis(0, 108 * top), x_title, "% of rows")
     chart.caption = f"{caption} The end bins include what lies beyond them.".strip()
+    if histogram.of_times:
+        chart.x_ticks = [Tick(0, _time(x.low)), Tick(100, _time(x.high))]
     for name, shares in histogram.shares.items():
         bins = zip(pairwise(histogram.edges), shares, strict=True)
         steps = [(edge, 100 * share) for edges, share in bins for edge in edges]
@@ -122,6 +129,10 @@ def _histogram(histogram: Histogram, title: str, x_title: str, caption: str) -> 
             chart.areas("main", [outline])
         chart.line(STYLES[name], outline, name)
     return chart
+
+
+def _time(microseconds: float) -> str:
+    return str(np.datetime64(int(microseconds), "us"))[:16].replace("T", " ")
 
 
 def _bars(categories: Categories, title: str, caption: str) -> Bars:
