@@ -1,12 +1,22 @@
 """The one exception that modelcheck raises on purpose, and the wording that its messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import islice
 
 
 class ModelcheckError(Exception):
     """Something could not be checked. The message gives the place, the fact and the remedy."""
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Put the place in front of any message from inside the block."""
+    try:
+        yield
+    except ModelcheckError as error:
+        raise ModelcheckError(f"{place}: {error}") from error.__cause__
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -1,0 +1,1 @@
+"""From a typed table to sums, values and intervals. `passes` shows the order of the work."""

@@ -52,7 +52,10 @@ def _stability(current: Array, reference: Array) -> Array:
     return np.asarray((current - reference) * np.log(current / reference))
 
 
-@of_drift(Shares(_stability), bounds=(0, inf), params=BINNED)
+PSI = Shares(_stability)
+
+
+@of_drift(PSI, bounds=(0, inf), params=BINNED)
 def psi(total: Array) -> Array:
     """The population stability index: by custom, 0.1 is a small shift and 0.25 a large one.
 

@@ -24,6 +24,7 @@ ROLES = {
     "ranking": ("target", "score", "query"),
 }
 """The inputs of terms over rows, and the roles of the columns that each is made from."""
+COUNTS = ("tp", "tp_above", "fp", "fp_above")
 
 
 def parameters(function: Term) -> tuple[str, ...]:
@@ -98,6 +99,12 @@ class Steps:
     @property
     def roles(self) -> tuple[str, ...]:
         return _roles(self.positive, self.score)
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether the terms rest on the counts alone, so that they can be differentiated."""
+        inputs = {name for term in self.terms.values() for name in parameters(term)}
+        return not self.largest and inputs <= {*COUNTS}
 
 
 @dataclass(frozen=True)

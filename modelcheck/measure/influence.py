@@ -1,0 +1,116 @@
+"""From each row's influence to the spread of a value. One mechanism serves every design:
+subtract for a pair of models, add up within a cluster, then sum the powers.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from modelcheck.arrays import Array, Groups, dense
+from modelcheck.measure.batch import Batch, Sample
+from modelcheck.measure.formula import Measure
+from modelcheck.measure.part import examples
+from modelcheck.measure.study import Totals
+
+Contrast = tuple[float, float]  # a × own + b × other
+OWN: Contrast = (1, 0)
+OTHER: Contrast = (0, 1)
+
+
+@dataclass(frozen=True)
+class Question:
+    """A value, perhaps beside another on the same rows: the baseline's, or that of all slices."""
+
+    own: Measure
+    other: Measure | None = None
+    contrasts: tuple[Contrast, ...] = ()  # those that want an interval
+
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return (self.own, self.other) if self.other else (self.own,)
+
+
+@dataclass(frozen=True)
+class Units:
+    """What is independent among some rows: each row, or else each cluster's rows in a slice."""
+
+    rows: Groups  # the slice of each row
+    weight: Array | None = None
+    copies: Array | None = None
+    clusters: Groups | None = None  # the cluster of each row
+
+    @staticmethod
+    def of(sample: Sample, batch: Batch) -> "Units":
+        if "units" not in batch.memo:
+            clusters = dense(batch.columns[sample.cluster]) if sample.cluster else None
+            weight = batch.weight if batch.copies is None else None
+            batch.memo["units"] = Units(batch.slices, weight, batch.copies, clusters)
+        units: Units = batch.memo["units"]
+        return units
+
+    @cached_property
+    def sizes(self) -> dict[Hashable, Array]:
+        """What tells how many rows and units there are in effect."""
+        weight = np.ones(self.rows.rows) if self.weight is None and self.clusters else self.weight
+        if weight is None:
+            count = self.rows.sum(self.copies)
+            return dict.fromkeys(("weight", "row squares", "unit squares"), count)
+        return {
+            "weight": self.rows.sum(weight),
+            "row squares": self.rows.sum(weight**2),
+            "unit squares": self._slices.sum(self._by_unit(weight) ** 2),
+        }
+
+    def moments(self, question: Question, own: Array, other: Array | None = None) -> Totals:
+        """For each contrast, the sums of the second, third and fourth powers, by slice."""
+        sums = dict(self.sizes)
+        with np.errstate(all="ignore"):
+            own = self._by_unit(self._weighted(own))
+            if other is not None and question.other and question.other.study.overall:
+                whole = self._weighted(other)
+                whole = self.clusters.sum(whole) if self.clusters else whole
+                other = whole[self._cluster_of_unit] if self.clusters else whole
+                # The overall value also moves with the units outside a slice.
+                everywhere = _powers(Groups(1, len(whole)), whole, self.copies)
+                outside = everywhere - _powers(self._slices, other, self.copies)
+            else:
+                other = None if other is None else self._by_unit(self._weighted(other))
+                outside = np.zeros((3, 1))
+            for a, b in question.contrasts:
+                mixed = own if other is None or not b else a * own + b * other
+                inside = _powers(self._slices, mixed, self.copies)
+                sums[a, b] = inside + outside * np.array([[b**2], [b**3], [b**4]])
+        return Totals(sums)
+
+    def _weighted(self, influence: Array) -> Array:
+        return influence if self.weight is None else influence * self.weight
+
+    def _by_unit(self, values: Array) -> Array:
+        return self._units.sum(values) if self._units else values
+
+    @cached_property
+    def _units(self) -> Groups | None:
+        if not self.clusters or self.rows.codes is None:
+            return self.clusters
+        return dense(self.clusters.within(self.rows.codes, self.rows.size).indices)
+
+    @cached_property
+    def _slices(self) -> Groups:
+        return self.rows.take(examples(self._units)) if self._units else self.rows
+
+    @cached_property
+    def _cluster_of_unit(self) -> Array:
+        assert self.clusters and self._units
+        return self.clusters.indices[examples(self._units)]
+
+
+def _powers(slices: Groups, values: Array, copies: Array | None) -> Array:
+    squares = values * values
+    counted = squares if copies is None else squares * copies
+    if slices.codes is None:
+        return np.array(
+            [[counted.sum()], *([np.einsum("i,i", counted, x)] for x in (values, squares))]
+        )
+    return np.stack([slices.sum(counted, x) for x in (None, values, squares)])

@@ -1,0 +1,235 @@
+"""The tallies that need the rows in order of a score.
+
+The rows are dealt into ranges of the score. Each range is sorted alone, and needs only the weight
+of the ranges above it to know every step exactly. So no one task ever sorts the whole table.
+"""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from modelcheck.arrays import Array, Groups, descending, narrow, partition, starts_of
+from modelcheck.measure.batch import concatenated
+from modelcheck.measure.formula import STEP
+from modelcheck.measure.influence import Units
+from modelcheck.measure.study import ABSENT, Rows, Study, Totals, call
+from modelcheck.measure.sums import Gradient
+from modelcheck.metrics.tallies import COUNTS, Steps, Term, parameters
+
+RANGE_ROWS = 1 << 20  # a range's arrays fit the processor's last cache
+MOST_RANGES = 1024
+STRIDE = 1021  # one row in so many helps to choose the ranges
+
+
+def sorting(study: Study) -> Hashable:
+    """Studies that agree in this share one sort."""
+    assert isinstance(study.tally, Steps)
+    how = (
+        study.tally.score,
+        study.tally.positive,
+        bool(study.tally.largest) and None in study.scores,
+    )
+    return study.sample, study.inputs, study.scores, study.labels, study.micro, study.overall, how
+
+
+def some_scores(rows: Rows) -> list[Array]:
+    assert isinstance(rows.study.tally, Steps)
+    few = Rows(rows.study, rows.batch.take(np.arange(0, len(rows.batch), STRIDE)))
+    return [np.asarray(call(rows.study.tally.score, few), float)]
+
+
+def range_edges(some: Array) -> Array:
+    ranges = min(-(-len(some) * STRIDE // RANGE_ROWS), MOST_RANGES)
+    ranges += ranges % 2 * (ranges > 1)  # two cores should finish together
+    return np.unique(np.sort(some)[np.arange(1, ranges) * len(some) // max(ranges, 1)])
+
+
+class Piece(NamedTuple):
+    """The rows of one batch that fall in one range."""
+
+    groups: Groups
+    score: Array
+    positive: Array | None
+    weight: Array | None
+    home: int = 0  # which batch, and
+    row: Array | None = None  # where in it, if each row's influence must go back there
+
+    def weights(self) -> Array:
+        """For each group, the weight of its negatives and of its positives."""
+        positive = np.ones(self.groups.rows, bool) if self.positive is None else self.positive
+        return self.groups.table(positive, 2, self.weight)
+
+
+def deal(rows: Rows, edges: Array, home: int | None) -> Iterator[tuple[int, Piece]]:
+    """Range 0 has the highest scores."""
+    tally = rows.study.tally
+    assert isinstance(tally, Steps)
+    score = np.asarray(call(tally.score, rows), float)
+    positive = call(tally.positive, rows) if tally.positive else None
+    if len(edges) > 64:
+        ranges = len(edges) - edges.searchsorted(score, "right")
+    else:  # for a few edges, comparing is many times faster than searching
+        ranges = np.zeros(len(score), np.uint8)
+        for edge in edges:
+            ranges += (score < edge).view(np.uint8)
+    groups = rows.groups
+    if groups.codes is not None:
+        groups = Groups(groups.size, groups.rows, narrow(groups.codes, groups.size))
+    for number, chosen in partition(Groups(len(edges) + 1, len(score), ranges)):
+        classes, weight = (None if x is None else x.take(chosen) for x in (positive, rows.weight))
+        row = None if home is None else (chosen % len(rows.batch)).astype(np.uint32)
+        yield (
+            number,
+            Piece(groups.take(chosen), score.take(chosen), classes, weight, home or 0, row),
+        )
+
+
+class Surroundings(NamedTuple):
+    """What a range must know of the others, by group."""
+
+    above: Array  # the weight of the negatives and positives in the ranges above
+    whole: Array  # and in all ranges
+    unit: Array
+
+
+@dataclass
+class Range:
+    """One range, sorted. A step is a run of equal scores in one group that holds a positive."""
+
+    pieces: Sequence[Piece]
+    around: Surroundings
+    _slopes: dict[int, dict[tuple[str, str], Array]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        codes, score, positive, weight = (
+            concatenated(column)
+            for column in zip(*((p.groups.codes, *p[1:4]) for p in self.pieces), strict=True)
+        )
+        rows, size = len(score), self.pieces[0].groups.size
+        self.order, score = descending(score, Groups(size, rows, codes))
+        self.groups = Groups(size, rows, codes).take(self.order)
+        self.positive = np.ones(rows, bool) if positive is None else positive.take(self.order)
+        self.weight = None if weight is None else weight.take(self.order)
+
+        bounds = np.append(starts_of(score, self.groups.codes), rows)
+        gained = _running(self.positive if weight is None else self.weight * self.positive)
+        at_bounds = gained if len(bounds) > rows else gained.take(bounds)
+        kept = np.flatnonzero(at_bounds[1:] > at_bounds[:-1])
+        self.first, self.last = bounds.take(kept), bounds[1:].take(kept)
+        self.steps = self.groups.take(self.first)
+
+        lost = None if weight is None else _running(self.weight * ~self.positive)
+        start = self.groups.indices.searchsorted(np.arange(size)) if codes is not None else [0]
+
+        def counts(at: Any) -> tuple[Array, Array]:
+            positives = gained.take(at).astype(float)
+            return at - positives if lost is None else lost.take(at), positives
+
+        self.inputs = {"cutoff": score.take(self.first)}
+        for at, suffix in ((self.last, ""), (self.first, "_above")):
+            sides = zip(("fp", "tp"), counts(at), counts(start), self.around.above.T, strict=True)
+            for name, running, before, above in sides:
+                self.inputs[name + suffix] = running + self.steps.each(above - before)
+
+    def add_up(self, study: Study, references: Sequence[Any] | None) -> Totals:
+        assert isinstance(study.tally, Steps)
+        sums: dict[Hashable, Array] = {
+            name: self.steps.sum(self._term(term, study, references))
+            for name, term in study.tally.terms.items()
+        }
+        largest: dict[Hashable, Array] = {}
+        for name, term in study.tally.largest.items():
+            values = np.nan_to_num(self._term(term, study, references), nan=-np.inf, neginf=-np.inf)
+            best = self.steps.largest(values)
+            reaching = np.where(values == self.steps.each(best), self.inputs["cutoff"], -np.inf)
+            # Complex numbers compare by their real part first, so the cutoff rides along.
+            largest[name] = both = best.astype(complex)
+            both.imag = self.steps.largest(reaching)
+        return Totals(sums, largest)
+
+    def slopes(self, number: int, study: Study) -> dict[tuple[str, str], Array]:
+        """Each term's derivative with respect to each of the four counts, at each step."""
+        assert isinstance(study.tally, Steps)
+        if number not in self._slopes:
+            self._slopes[number] = {
+                (name, count): self._term(term, study, None, count).imag / STEP
+                for name, term in study.tally.terms.items()
+                for count in COUNTS
+                if count in parameters(term)
+            }
+        return self._slopes[number]
+
+    def pull(self, number: int, study: Study) -> dict[tuple[str, str], Array]:
+        """By group, how much this range's sums move if a higher range gains a row."""
+        return {key: self.steps.sum(slope) for key, slope in self.slopes(number, study).items()}
+
+    def influence(
+        self, number: int, study: Study, gradient: Gradient, below: Mapping[Any, Array]
+    ) -> Array:
+        """Each sorted row's influence. A row counts in every step at or below its score."""
+        places = np.stack([self.first, self.last], axis=1).ravel()
+        lengths = np.diff(places, prepend=0, append=self.groups.rows)
+        sides = []
+        for side, whole in (("tp", "positives"), ("fp", "negatives")):
+            moves, constant = np.zeros((len(self.first), 2)), gradient[whole]
+            for (name, count), slope in self.slopes(number, study).items():
+                if count.startswith(side):
+                    moves[:, int(count == side)] += self.steps.each(gradient[name]) * slope
+                    constant = constant + gradient[name] * below.get((name, count), 0)
+            moves = np.nan_to_num(moves, posinf=0, neginf=0)  # or one slice would spoil the next
+            through_group = self.steps.sum(moves[:, 0] + moves[:, 1]).cumsum() + constant
+            sides.append(
+                self.groups.each(through_group) - np.repeat(_running(moves.ravel()), lengths)
+            )
+        np.copyto(sides[1], sides[0], where=self.positive)
+        return np.asarray(sides[1])
+
+    @cached_property
+    def units(self) -> Units:
+        return Units(self.groups, self.weight)
+
+    def homeward(self, influence: Array) -> Iterator[tuple[int, Array, Array]]:
+        """For each batch: which it is, some of its rows, and their influence."""
+        unsorted = np.empty(len(influence))
+        unsorted[self.order] = influence
+        ends = np.cumsum([0, *(piece.groups.rows for piece in self.pieces)])
+        for piece, (start, end) in zip(self.pieces, pairwise(ends), strict=True):
+            assert piece.row is not None
+            yield piece.home, piece.row, unsorted[start:end]
+
+    def _term(
+        self, term: Term, study: Study, references: Sequence[Any] | None, nudged: str | None = None
+    ) -> Array:
+        def given(name: str) -> Any:
+            if name in self.inputs:
+                return self.inputs[name] + STEP * 1j if name == nudged else self.inputs[name]
+            if name in self._by_group:
+                return self.steps.each(self._by_group[name])
+            return dict(study.arguments).get(name, ABSENT)
+
+        if references is None:
+            return np.asarray(call(term, given))
+        values = np.full(len(self.first), np.nan)
+        inputs = {name: np.broadcast_to(given(name), len(values)) for name in parameters(term)}
+        groups = self.steps.indices
+        for start, end in pairwise([*starts_of(groups), len(groups)]):
+            if (reference := references[groups[start]]) is not None:
+                own = {name: array[start:end] for name, array in inputs.items()}
+                values[start:end] = call(term, {**own, "reference": reference}.get)
+        return values
+
+    @cached_property
+    def _by_group(self) -> dict[str, Array]:
+        negatives, positives = self.around.whole.T
+        return {"positives": positives, "negatives": negatives, "unit": self.around.unit}
+
+
+def _running(values: Array) -> Array:
+    """The sum of the values before each place, and then of them all."""
+    running = np.zeros(len(values) + 1, np.int32 if values.dtype == bool else float)
+    np.cumsum(values, dtype=running.dtype, out=running[1:])
+    return running

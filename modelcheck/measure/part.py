@@ -1,0 +1,95 @@
+"""One part of a table, with its key columns as small integers."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import polars as pl
+
+from modelcheck.arrays import Array, Groups, dense, narrow
+from modelcheck.tables.cells import as_text
+from modelcheck.tables.table import Need
+
+T = TypeVar("T")
+
+
+class Factor(NamedTuple):
+    """Labels and slices are settled on the few distinct values, never row by row."""
+
+    codes: Array
+    texts: pl.Series  # by code; two codes may be spelt alike
+
+    def among(self, rows: Array | None) -> pl.Series:
+        """The texts that occur in the chosen rows."""
+        if rows is None:
+            return self.texts
+        return self.texts.filter(np.bincount(self.codes[rows], minlength=len(self.texts)) > 0)
+
+
+@dataclass
+class Part:
+    frame: pl.DataFrame
+    _kept: dict[Hashable, Any] = field(default_factory=dict)
+
+    def __getitem__(self, need: Need) -> pl.Series:
+        return self.frame.get_column(need.column)
+
+    def flag(self, name: str) -> Array | None:
+        """One of a join's flags, if the part has it."""
+        return self.frame.get_column(name).to_numpy() if name in self.frame else None
+
+    def factor(self, need: Need) -> Factor:
+        return self.once(need, lambda: factorise(self[need]))
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Keep something that is small and that every pass needs."""
+        if key not in self._kept:
+            self._kept[key] = compute()
+        kept: T = self._kept[key]
+        return kept
+
+
+def factorise(column: pl.Series) -> Factor:
+    groups = numbered(_integers(column))
+    return Factor(narrow(groups.indices, groups.size), as_text(column.gather(examples(groups))))
+
+
+def numbered(keys: Array) -> Groups:
+    """`dense`, with a short cut for the commonest column: one of two adjacent values."""
+    if len(keys) and (span := int(keys.max()) - int(low := keys.min())) < 2:
+        return Groups(span + 1, len(keys), (keys != low).view(np.uint8))
+    return dense(keys)
+
+
+def examples(groups: Groups) -> Array:
+    """The position of one row of each group."""
+    codes = groups.indices
+    if 0 < groups.size <= 2:
+        return np.array([codes.argmin(), codes.argmax()][: groups.size])
+    rows = np.empty(groups.size, np.intp)
+    rows[codes] = np.arange(len(codes))
+    return rows
+
+
+def fingerprints(column: pl.Series) -> Array:
+    """64 well-mixed bits a row, equal for values that are spelt alike."""
+    if column.dtype.is_integer():
+        return column.hash().to_numpy()
+    codes, texts = factorise(column)
+    return texts.hash().to_numpy().take(codes)
+
+
+def _integers(column: pl.Series) -> Array:
+    """Integers that are equal just where the values are, and close together if that is cheap."""
+    if column.dtype == pl.String:
+        column = column.cast(pl.Categorical(pl.Categories.random()))
+    values = column.to_physical()
+    if not (values.dtype.is_signed_integer() and not values.has_nulls()):
+        whole = values.cast(pl.Int32, strict=False) if values.dtype != pl.Null else values
+        exact = not values.dtype.is_float() or values.eq_missing(whole).all()
+        if not exact or values.dtype == pl.Null or whole.null_count() > values.null_count():
+            return values.hash().to_numpy()
+        lowest: Any = whole.min()
+        values = whole.cast(pl.Int64).fill_null((lowest or 0) - 1) if whole.has_nulls() else whole
+    return values.hash().to_numpy() if values.dtype == pl.Int128 else values.to_numpy()

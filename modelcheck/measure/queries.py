@@ -1,0 +1,91 @@
+"""Rankings: a batch of items, which holds whole queries, becomes a batch of queries."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from modelcheck.arrays import Array, Groups, dense, descending, starts_of
+from modelcheck.errors import ModelcheckError
+from modelcheck.measure.batch import Batch, Sample
+from modelcheck.measure.part import examples, factorise, fingerprints
+from modelcheck.measure.study import Rows, Study, call
+from modelcheck.measure.sums import computed
+from modelcheck.metrics.ranking import Ranking
+from modelcheck.metrics.tallies import Sums
+from modelcheck.tables.cells import as_text
+
+ODD = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it mixes bits and loses none
+
+
+def by_query(sample: Sample, batch: Batch, studies: Sequence[Study]) -> Batch:
+    """One row for each query in each slice, with the value of every term."""
+    queries = dense(batch.columns[sample.together])
+    if batch.slices.codes is not None:
+        queries = dense(queries.within(batch.slices.codes, batch.slices.size).indices)
+    first = examples(queries)
+    columns: dict[Hashable, Any] = {}
+    if sample.cluster:
+        columns[sample.cluster] = batch.columns[sample.cluster][first]
+    rankings: dict[Hashable, Ranking] = {}
+    for study in studies:
+        assert isinstance(study.tally, Sums)
+        rows = Rows(study, batch)
+        if study.scores not in rankings:
+            rankings[study.scores] = _ranked(rows, queries)
+        inputs = {"ranking": rankings[study.scores], **dict(study.arguments)}
+        for term in study.tally.functions:
+            columns[computed(rows, term)] = call(term, inputs.get)
+    return Batch(batch.slices.take(first), columns)
+
+
+def _ranked(rows: Rows, queries: Groups) -> Ranking:
+    relevance, score = rows("target"), rows("score")
+    item = rows("item") if "item" in dict(rows.study.inputs) else None
+    if item is not None:
+        _refuse_repeats(rows, item)
+    order, ordered = descending(np.nan_to_num(score, nan=-np.inf), queries)
+    sizes = queries.sum().astype(np.intp)
+    query = np.repeat(np.arange(queries.size), sizes)
+    _break_ties(order, starts_of(ordered, query), relevance, item)
+
+    places = np.flatnonzero((relevance > 0).take(order))
+    relevant = Groups(queries.size, len(places), query[places])
+    counts = relevant.sum().astype(np.intp)
+    gain = relevance[order[places]]
+    hits = np.arange(1, len(places) + 1) - relevant.each(counts.cumsum() - counts)
+    ideal_rank = np.empty(len(places))
+    ideal_rank[descending(gain, relevant)[0]] = hits
+    rank = places + 1.0 - relevant.each(sizes.cumsum() - sizes)
+    rank[ordered[places] == -np.inf] = np.inf
+    return Ranking(relevant, gain, rank, hits, ideal_rank, queries.sum(relevance < 0) > 0)
+
+
+def _break_ties(order: Array, starts: Array, relevance: Array, item: pl.Series | None) -> None:
+    """By item, descending as text, or else with the less relevant first."""
+    if len(starts) == len(order):
+        return
+    lengths = np.diff(starts, append=len(order))
+    tied = np.flatnonzero(np.repeat(lengths > 1, lengths))
+    ties = lengths[lengths > 1]
+    runs = Groups(len(ties), len(tied), np.repeat(np.arange(len(ties)), ties))
+    rows = order[tied]
+    if item is None:
+        precedence = -relevance[rows]
+    else:
+        codes, texts = factorise(item.gather(rows))
+        precedence = texts.rank("dense").cast(float).to_numpy().take(codes)
+    order[tied] = rows[descending(precedence, runs)[0]]
+
+
+def _refuse_repeats(rows: Rows, item: pl.Series) -> None:
+    pairs = rows("query") * ODD + fingerprints(item)
+    ordered = np.sort(pairs)
+    if (repeats := ordered[1:][ordered[1:] == ordered[:-1]]).size:
+        name = as_text(item.gather(np.flatnonzero(pairs == repeats[0])))[0]
+        inputs = dict(rows.study.inputs)
+        raise ModelcheckError(
+            f"the item {name!r} is repeated within one query, so it has no single rank. Keep one "
+            f"row for each {inputs['query'].need.name} and {inputs['item'].need.name}."
+        )

@@ -1,0 +1,1 @@
+"""From rules to what must be read (`needs`) and then to what must be measured (`questions`)."""

@@ -1,0 +1,216 @@
+"""What the rules need of their tables. This is known before any row is read."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from modelcheck.errors import ModelcheckError
+from modelcheck.measure.scope import Scope
+from modelcheck.measure.windows import EPOCH, MICROSECOND, micros
+from modelcheck.metrics.declaration import Metric, Param
+from modelcheck.metrics.tallies import Confusion, Function, Steps, Sums
+from modelcheck.rules.suite import Rule, Suite
+from modelcheck.tables.header import folded
+from modelcheck.tables.load import input_files
+from modelcheck.tables.table import Kind, Need, Request
+from modelcheck.tables.where import Condition, parse_condition
+
+LABEL = "{label}"
+KINDS: dict[str, tuple[Kind, ...]] = {
+    "number": ("number",),
+    "time": ("time",),
+    "presence": ("natural",),
+    "bins": ("natural",),
+    "key": ("key", "natural"),  # only its natural kind tells whether NA is a value
+}
+
+
+@dataclass(frozen=True)
+class Model:
+    """Where one model's outputs are."""
+
+    prediction: str
+    score: str | Mapping[str, str]
+    cutoff: float | None
+    apart: bool = False  # in the baseline's own table
+
+    def need(self, name: str, kind: Kind) -> Need:
+        return Need(name, kind, self.apart)
+
+    @property
+    def score_needs(self) -> list[Need]:
+        if not isinstance(self.score, str):
+            return [self.need(name, "number") for name in self.score.values()]
+        return [self.need(self.score, "natural" if LABEL in self.score else "number")]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One rule's view of the columns."""
+
+    suite: Suite
+    rule: Rule
+
+    @property
+    def metric(self) -> Metric:
+        return self.rule.check.metric
+
+    @property
+    def models(self) -> list[Model]:
+        """The model, and then the baseline if the rule compares with it."""
+        columns, baseline = self.suite.columns, self.suite.baseline
+        own = Model(columns.prediction, columns.score, self.rule.cutoff)
+        if self.rule.check.anchor != "baseline" or baseline is None:
+            return [own]
+        cutoff = own.cutoff if baseline.cutoff is None else baseline.cutoff
+        prediction, score = baseline.prediction or own.prediction, baseline.score or own.score
+        return [own, Model(prediction, score, cutoff, baseline.data is not None)]
+
+    @property
+    def reads_labels(self) -> bool | None:
+        """None for a plain function, if only the table can tell."""
+        tally = self.metric.tally
+        if isinstance(tally, Function):
+            if "target" not in tally.roles and "prediction" not in tally.roles:
+                return False
+            said = self.suite.positive is not None or self.suite.labels
+            return True if said or any(map(self.cuts, self.models)) else None
+        if isinstance(tally, Sums):
+            return bool(tally.inputs & {"positive", "scores", "true_score"})
+        return isinstance(tally, Confusion) or (isinstance(tally, Steps) and bool(tally.positive))
+
+    def cuts(self, model: Model) -> bool:
+        """Whether the model's prediction is made from its score."""
+        takes_cutoff = isinstance(self.metric.tally, Confusion | Function)
+        return takes_cutoff and "prediction" in self.metric.roles and model.cutoff is not None
+
+    @property
+    def weight(self) -> Need | None:
+        name = self.suite.columns.weight
+        return (
+            Need(name, "number") if name and self.metric.family not in ("Data", "Drift") else None
+        )
+
+    @property
+    def wants_interval(self) -> bool:
+        return self.rule.confidence is not None and self.metric.interval
+
+    @property
+    def keys(self) -> dict[str, Need]:
+        """The columns that tell rows apart."""
+        columns = self.suite.columns
+        named = {"cluster": columns.cluster if self.wants_interval else None}
+        if "query" in self.metric.roles:
+            named |= {"query": columns.query, "item": columns.item}
+        return {role: Need(name, "key") for role, name in named.items() if name}
+
+    def column_params(self, model: Model) -> Iterator[tuple[Param, list[Need]]]:
+        own, arguments = self.models[0], dict(self.rule.check.arguments)
+        for param in self.metric.params:
+            if param.kind != "column":
+                continue
+            name = str(arguments[param.name] or own.prediction)
+            for role in ("prediction", "score"):  # so `mean(y_score)` follows the baseline's score
+                mine, theirs = getattr(own, role), getattr(model, role)
+                if (
+                    isinstance(mine, str)
+                    and isinstance(theirs, str)
+                    and folded(name) == folded(mine)
+                ):
+                    name = theirs
+                    break
+            apart = model.apart and not param.shared
+            yield param, [Need(name, kind, apart) for kind in KINDS[param.reads]]
+
+    def needs(self, models: Sequence[Model]) -> set[Need]:
+        kinds: dict[bool | None, list[Kind]] = {True: ["key"], False: ["number"]}
+        as_read = kinds.get(self.reads_labels, ["key", "natural"])
+        roles, columns = self.metric.roles, self.suite.columns
+        needs = {*self.keys.values(), *filter(None, [self.weight])}
+        if "target" in roles:
+            needs.update(Need(columns.target, kind) for kind in as_read)
+        for model in models:
+            if "score" in roles or self.cuts(model):
+                needs.update(model.score_needs)
+            if "prediction" in roles and not self.cuts(model):
+                needs.update(model.need(model.prediction, kind) for kind in as_read)
+            needs.update(need for _, own in self.column_params(model) for need in own)
+        return needs
+
+    def scope(self, now: datetime) -> Scope:
+        rule, time = self.rule, self.suite.columns.time
+        span = None
+        if rule.last and self.metric.name != "age":
+            end = micros(now) - (rule.delay or timedelta()) // MICROSECOND
+            span = (end - rule.last // MICROSECOND, end)
+        timed = Need(time, "time") if time and (span or rule.every) else None
+        return replace(self.timeless_scope, time=timed, every=rule.every, span=span)
+
+    @property
+    def timeless_scope(self) -> Scope:
+        """That of the reference, to which `last` and `every` do not apply."""
+        conditions = (condition(text) for text in (self.suite.where, self.rule.where) if text)
+        return Scope(tuple(conditions), tuple(Need(name, "key") for name in self.rule.by))
+
+    @property
+    def uses_reference(self) -> bool:
+        return self.rule.check.anchor == "reference" or self.metric.family == "Drift"
+
+
+@lru_cache(1024)
+def condition(text: str) -> Condition:
+    return parse_condition(text)
+
+
+def data_request(suite: Suite, readings: Sequence[Reading], now: datetime) -> Request:
+    scopes = [reading.scope(now) for reading in readings]
+    needs = set().union(*(one.needs(one.models) for one in readings), *(s.needs for s in scopes))
+    if suite.columns.weight:  # a misspelt one must not go unseen
+        needs.add(Need(suite.columns.weight, "number"))
+    request = _request(suite, needs)
+    spans = [scope.span for scope in scopes if scope.span]
+    if len(spans) < len(scopes) or not (time := scopes[0].time):
+        return request
+    start = max(min(span[0] for span in spans), micros(EPOCH.replace(year=2)))
+    end = max(start, *(span[1] for span in spans))
+    return replace(request, span=(time, EPOCH + start * MICROSECOND, EPOCH + end * MICROSECOND))
+
+
+def reference_request(suite: Suite, readings: Sequence[Reading]) -> Request:
+    needs = set().union(*(one.needs(one.models[:1]) | one.timeless_scope.needs for one in readings))
+    return _request(suite, needs)
+
+
+def _request(suite: Suite, needs: set[Need]) -> Request:
+    patterns = frozenset(need for need in needs if LABEL in need.name)
+    return Request(frozenset(needs - patterns), patterns, False, suite.timezone, suite.time_format)
+
+
+def refuse_own_baseline(reading: Reading) -> None:
+    """A model always equals itself, so such a rule could not fail."""
+    suite, (own, *others) = reading.suite, reading.models
+    if not others or not suite.data or not suite.baseline:
+        return
+    other, theirs = others[0], suite.baseline.data
+    if theirs and theirs.frame is not None:
+        same_table = theirs.frame is suite.data.frame
+    elif theirs and (files := [file.resolve() for file in input_files(theirs)]):
+        same_files = files == [file.resolve() for file in input_files(suite.data)]
+        same_table = same_files and theirs.sheet == suite.data.sheet
+    else:
+        same_table = not theirs or (suite.data.frame is None and theirs == suite.data)
+
+    def outputs(model: Model) -> object:
+        needs = reading.needs([replace(model, apart=model.apart and not same_table)])
+        by_label = not isinstance(model.score, str) and model.score_needs[0].name in {
+            n.name for n in needs
+        }
+        cutoff = model.cutoff if reading.cuts(model) else None
+        return {(folded(n.name), n.of_baseline) for n in needs}, cutoff, by_label and model.score
+
+    if outputs(own) == outputs(other):
+        raise ModelcheckError(
+            f"for {reading.metric.name}, the baseline is the model itself: both would read the same "
+            "columns of the same table. Give the baseline its own `columns`, `cutoff` or `data`."
+        )

@@ -1,0 +1,264 @@
+"""What to measure for each rule, once a table's labels and the kinds of its columns are known."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from modelcheck.errors import ModelcheckError, some
+from modelcheck.measure.batch import Input, Sample
+from modelcheck.measure.formula import Measure
+from modelcheck.measure.influence import OTHER, OWN, Contrast, Question
+from modelcheck.measure.labels import Labels
+from modelcheck.measure.scope import Scope
+from modelcheck.measure.study import Study
+from modelcheck.metrics.tallies import Confusion, Distinct, Function, Steps, Sums, parameters
+from modelcheck.plan.needs import LABEL, Model, Reading
+from modelcheck.tables.header import folded
+from modelcheck.tables.table import Kind, Need
+
+ONE_OF_MANY = "Add label=LABEL, label=each or average=macro, weighted or micro, or mend the labels."
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What one rule asks of one table."""
+
+    sample: int
+    questions: Mapping[str | None, Question]  # under each label for `label=each`, or else None
+
+
+@dataclass
+class Planner:
+    """Plans for one table. Rules that come to the same sample or study share it."""
+
+    kinds: Mapping[Need, Kind]
+    labels: Labels | None
+    functions_read_labels: bool
+    now: int
+    refuse_text: Callable[[Need], object]  # raises the reader's error for text among numbers
+    samples: dict[Sample, int] = field(default_factory=dict)
+
+    def ask(self, reading: Reading, scope: Scope, is_reference: bool = False) -> Asked:
+        check, models = reading.rule.check, reading.models[: 1 if is_reference else 2]
+        own = reading.reads_labels
+        labels = self.labels if (self.functions_read_labels if own is None else own) else None
+        _refuse_weights(reading)
+        inputs = [dict(self._inputs(reading, model, labels)) for model in models]
+        choices = dict(self._choices(reading, labels))
+        wanted = {label for chosen in choices.values() for label in chosen}
+        scores = [self._scores(reading, model, labels, wanted) for model in models]
+        sample = _sample(reading, scope, inputs, scores)
+        number = self.samples.setdefault(sample, len(self.samples))
+
+        def measure(side: int, chosen: tuple[int, ...]) -> Measure:
+            tally = check.metric.tally
+            is_confusion = isinstance(tally, Confusion)
+            study = Study(
+                number,
+                tally,
+                tuple(inputs[side].items()),
+                self._term_arguments(reading),
+                scores[side],
+                labels=() if is_confusion else chosen,
+                micro=check.average == "micro" and not is_confusion,
+            )
+            label = chosen[0] if chosen and not check.average else None
+            average = check.average if len(chosen) > 1 or is_confusion else None
+            return Measure(check.metric, study, check.arguments, label, average)
+
+        def question(chosen: tuple[int, ...]) -> Question:
+            own, other = measure(0, chosen), measure(1, chosen) if len(models) > 1 else None
+            if check.anchor == "overall":
+                other = replace(own, study=own.study._replace(overall=True))
+            return Question(own, other, _contrasts(reading, other is not None))
+
+        if check.anchor == "overall" and not (reading.rule.by or reading.rule.every):
+            raise ModelcheckError("each label's `overall` is its own value. Add `by` or `every`.")
+        return Asked(number, {name: question(chosen) for name, chosen in choices.items()})
+
+    def _choices(
+        self, reading: Reading, labels: Labels | None
+    ) -> Iterator[tuple[str | None, tuple[int, ...]]]:
+        """For each result in a slice, the labels that are taken against the rest."""
+        check = reading.rule.check
+        if labels is None or not check.metric.per_label:
+            yield None, ()
+        elif check.average:
+            yield None, tuple(range(len(labels.names)))
+        elif check.label == "each":
+            yield from ((name, (code,)) for code, name in enumerate(labels.names))
+        elif check.label is not None:
+            yield None, (labels.code(check.label),)
+        else:
+            yield None, (labels.the_positive(ONE_OF_MANY),)
+
+    def _inputs(
+        self, reading: Reading, model: Model, labels: Labels | None
+    ) -> Iterator[tuple[str, Input]]:
+        def column(need: Need) -> Input:
+            if labels:
+                return Input(need, "label")
+            return self._number(
+                replace(need, kind="natural" if reading.reads_labels is None else "number")
+            )
+
+        roles = reading.metric.roles
+        if "target" in roles:
+            yield "target", column(Need(reading.suite.columns.target, "key"))
+        if labels and reading.cuts(model):
+            positive = labels.the_positive("A `cutoff` needs two; `cutoff: none` turns it off.")
+            score = self._score_columns(model, labels).get(positive)
+            if score is None:
+                raise _no_score(labels.names[positive], model)
+            yield "prediction", Input(self._number(score).need, "label", model.cutoff)
+        elif "prediction" in roles:
+            yield "prediction", column(model.need(model.prediction, "key"))
+        for role in ("query", "item"):
+            if role in reading.keys:
+                yield role, Input(reading.keys[role], "fingerprint" if role == "query" else "key")
+        for param, (need, *natural) in reading.column_params(model):
+            if param.reads in ("number", "time"):
+                yield param.name, Input(need)
+            elif param.reads == "key":
+                yield from [(param.name, Input(need, "key")), ("", Input(natural[0], "presence"))]
+            elif param.reads == "presence":
+                yield param.name, Input(need, "presence", optional=True)
+            else:
+                is_text = self.kinds[need] == "key"
+                yield param.name, Input(need, "key" if is_text else "number", optional=True)
+
+    def _scores(
+        self, reading: Reading, model: Model, labels: Labels | None, wanted: set[int]
+    ) -> tuple[Input | None, ...]:
+        if "score" not in reading.metric.roles:
+            return ()
+        if labels is None:
+            if not isinstance(model.score, str) or LABEL in model.score:
+                raise ModelcheckError(f"{reading.metric.name} takes one `score` column.")
+            unranked_is_fine = "query" in reading.metric.roles
+            return (Input(model.score_needs[0], optional=unranked_is_fine),)
+        columns, classes = self._score_columns(model, labels), len(labels.names)
+        if classes == 2 and len(columns) == 1 and min(columns) < 2:
+            wanted = set(columns)  # the other label's score follows from it
+        elif not reading.metric.per_label:
+            wanted = {*range(classes), *columns}
+        for code in wanted - columns.keys():
+            raise _no_score(labels.names[code], model)
+        codes = range(max(classes, max(wanted) + 1))
+        return tuple(self._number(columns[code]) if code in wanted else None for code in codes)
+
+    def _score_columns(self, model: Model, labels: Labels) -> dict[int, Need]:
+        """By label. A score for a label that no row has still competes, so it gets a code too."""
+        if not isinstance(model.score, str):
+            named = dict(zip(model.score, model.score_needs, strict=True))
+        elif LABEL in model.score:
+            named = self._fitting(model, labels)
+        else:
+            remedy = 'Give each its score column: `columns: {score: "p_{label}"}`, or a mapping.'
+            return {labels.the_positive(remedy): model.score_needs[0]}
+        columns: dict[int, Need] = {}
+        for label, need in named.items():
+            code = labels.find(label)
+            if code in columns:
+                names = some([columns[code].name, need.name])
+                raise ModelcheckError(f"the label {label!r} has two score columns: {names}.")
+            columns[max(len(labels.names) - 1, *columns, -1) + 1 if code is None else code] = need
+        return columns
+
+    def _fitting(self, model: Model, labels: Labels) -> dict[str, Need]:
+        before, after = str(model.score).split(LABEL, 1)
+        named = {}
+        for need, kind in self.kinds.items():
+            name = need.name.strip()
+            fits = folded(name).startswith(before.casefold()) and folded(name).endswith(
+                after.casefold()
+            )
+            if fits and need.kind == "natural" and need.of_baseline == model.apart:
+                label = name[len(before) : len(name) - len(after)]
+                may_be_extra = kind == "number" and before + after and not labels.columns.listed
+                if labels.find(label) is not None or may_be_extra:
+                    named[label] = need
+        return named
+
+    def _number(self, need: Need) -> Input:
+        if self.kinds[need] != "number":
+            self.refuse_text(replace(need, kind="number"))
+        return Input(need)
+
+    def _term_arguments(self, reading: Reading) -> tuple[tuple[str, object], ...]:
+        """Only those that a term takes, so that `fbeta(2)` and `fbeta(3)` share their sums."""
+        tally, check = reading.metric.tally, reading.rule.check
+        columns = {param.name for param in check.metric.params if param.kind == "column"}
+        given = {name: value for name, value in check.arguments if name not in columns}
+        if isinstance(tally, Sums):
+            taken = tally.inputs
+        elif isinstance(tally, Steps):
+            terms = [*tally.terms.values(), *tally.largest.values()]
+            taken = {name for term in terms for name in parameters(term)}
+        else:
+            taken = set(given) if isinstance(tally, Function) else set()
+        return tuple(item for item in ({"now": self.now} | given).items() if item[0] in taken)
+
+
+def _sample(
+    reading: Reading,
+    scope: Scope,
+    inputs: list[dict[str, Input]],
+    scores: list[tuple[Input | None, ...]],
+) -> Sample:
+    own, tally = inputs[0], reading.metric.tally
+    weight = reading.weight and Input(reading.weight, "weight")
+    cluster = Input(need, "fingerprint") if (need := reading.keys.get("cluster")) else None
+    together = (
+        Input(own["column"].need, "fingerprint")
+        if isinstance(tally, Distinct)
+        else own.get("query")
+    )
+    if isinstance(tally, Distinct) and len(inputs) > 1:
+        raise ModelcheckError(f"{reading.metric.name} cannot be compared with a baseline.")
+    every = [one for side in (*(side.values() for side in inputs), *scores) for one in side]
+    labelled = {
+        role: [s[role] for s in inputs if role in s and s[role].reading == "label"]
+        for role in ("target", "prediction")
+    }
+    return Sample(
+        scope,
+        inputs=tuple(dict.fromkeys(filter(None, [*every, weight, cluster, together]))),
+        target=next(iter(labelled["target"]), None),
+        predictions=tuple(labelled["prediction"]),
+        weight=weight,
+        cluster=cluster,
+        together=together,
+        row_by_row=isinstance(tally, Function),
+    )
+
+
+def _contrasts(reading: Reading, paired: bool) -> tuple[Contrast, ...]:
+    check = reading.rule.check
+    if not reading.wants_interval:
+        return ()
+    if not paired or check.spread:
+        return (OWN, OTHER) if paired else (OWN,)
+    factors = {1.0, *(limit.factor for limit in check.limits if limit.anchor)}
+    return tuple(dict.fromkeys([OWN, *((1.0, -factor) for factor in sorted(factors))]))
+
+
+def _refuse_weights(reading: Reading) -> None:
+    tally = reading.metric.tally
+    if reading.weight and isinstance(tally, Function) and not tally.weighted:
+        raise ModelcheckError(
+            f"the table has weights, and the evaluator {reading.metric.name!r} would ignore them. "
+            "Give it a parameter `weight`."
+        )
+    if reading.weight and "query" in tally.roles:
+        raise ModelcheckError(
+            f"{reading.metric.name} counts every query once, so it would ignore the weights. Put "
+            "it in a rule file that names no `weight`."
+        )
+
+
+def _no_score(label: str, model: Model) -> ModelcheckError:
+    if isinstance(model.score, str):
+        remedy = f"Add the column {model.score.replace(LABEL, label)!r}."
+    else:
+        remedy = f"`score` names {some(model.score)}; add this one."
+    return ModelcheckError(f"the label {label!r} has no score column. {remedy}")

@@ -1,0 +1,127 @@
+"""Which slices a rule reports, and which of them lack too many values to be judged."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from modelcheck.arrays import Array
+from modelcheck.errors import counted
+from modelcheck.measure.census import Census
+from modelcheck.measure.scope import UNKNOWN, Slices
+
+Key = dict[str, str | None]
+SLACK = 1 + 1e-12  # so that 1 row in 10 meets 10%
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Arrays have an entry for each of the scope's slices, shown or not."""
+
+    slices: Slices
+    census: Census
+    label_names: tuple[str, ...]
+
+    @cached_property
+    def shown(self) -> Array:
+        """The slices that get a result: each window of each key that the rule has rows for."""
+        width = self.slices.width
+        keys = self._present.any(axis=1) | (not self.slices.scope.by)
+        for unknown, matches in self._matches.items():
+            keys[unknown] &= not matches
+        windows = np.arange(width - 1 if self.slices.windows else 1)
+        return (np.flatnonzero(keys)[:, None] * width + windows).ravel()
+
+    @cached_property
+    def keys(self) -> list[Key]:
+        """Those of the shown slices."""
+        scope, windows, values = self.slices.scope, self.slices.windows, self.slices.keys.values
+        names = [need.name for need in scope.by]
+        if self._matches:
+            values = [tuple(None if one == UNKNOWN else one for one in key) for key in values]
+        if not (windows and scope.every):
+            return [dict(zip(names, values[key], strict=True)) for key in self.shown.tolist()]
+        places = (divmod(number, self.slices.width) for number in self.shown.tolist())
+        names.append(scope.every)
+        return [dict(zip(names, (*values[k], windows.names[w]), strict=True)) for k, w in places]
+
+    @cached_property
+    def empty(self) -> Array:
+        """No row is known to be there, with its values or without."""
+        return np.asarray(self._with_unknown_keys(self._present.ravel().astype(float)) == 0)
+
+    @cached_property
+    def lost(self) -> Array:
+        return np.asarray(sum(self._lost_by_cause.values(), np.zeros(self.slices.size)))
+
+    @cached_property
+    def infinite(self) -> Array:
+        return np.asarray(sum(self.census.dropped("infinite").values(), np.zeros(self.slices.size)))
+
+    def too_many_missing(self, allowed: float) -> dict[int, str]:
+        """The slices in which `allow_missing` does not hold, each with the reason."""
+        if not self.lost.any():
+            return {}
+        whole = self.census.rows + self.lost + self.infinite
+        reasons = {}
+        if (by_label := self.census.counts.get(("by label", ""))) is not None:
+            by_label = self._everywhere(by_label)
+            of_label = by_label + self.census.counts["positives"]
+            for number, label in np.argwhere(by_label > allowed * SLACK * of_label).tolist():
+                which = f"with the target {self.label_names[label]!r} "
+                reasons[number] = which, by_label[number, label], of_label[number, label]
+        for number in np.flatnonzero(self.lost > allowed * SLACK * whole).tolist():
+            reasons[number] = "", self.lost[number], whole[number]
+        return {n: self._missing(n, *details, allowed) for n, details in reasons.items()}
+
+    def infinite_values(self) -> dict[int, str]:
+        return {
+            number: f"{name} is infinite in {counted(int(counts[number]), 'row')}"
+            for name, counts in self.census.dropped("infinite").items()
+            for number in np.flatnonzero(counts).tolist()
+        }
+
+    def _missing(self, number: int, which: str, lost: float, whole: float, allowed: float) -> str:
+        causes = ", or ".join(cause for cause, n in self._lost_by_cause.items() if n[number])
+        return (
+            f"{lost:,.0f} of {counted(int(whole), 'row')} {which}({100 * lost / whole:.3g}%) "
+            f"{'has' if lost == 1 else 'have'} {causes}; allow_missing is {100 * allowed:g}%"
+        )
+
+    @cached_property
+    def _present(self) -> Array:
+        dropped = [*self.census.dropped("lost").values(), self.infinite]
+        return np.asarray(sum(dropped, self.census.rows) > 0).reshape(-1, self.slices.width)
+
+    @cached_property
+    def _lost_by_cause(self) -> dict[str, Array]:
+        return {cause: self._everywhere(n) for cause, n in self.census.dropped("lost").items()}
+
+    def _everywhere(self, counts: Array) -> Array:
+        """A row whose time or slice is unknown counts in every slice that it could belong to."""
+        by_key = self._with_unknown_keys(counts).reshape(-1, self.slices.width, *counts.shape[1:])
+        if self.slices.windows:
+            by_key[:, :-1] += by_key[:, -1:]
+        return by_key.reshape(counts.shape)
+
+    def _with_unknown_keys(self, counts: Array) -> Array:
+        own = counts.reshape(-1, self.slices.width, *counts.shape[1:])
+        by_key = own.copy()
+        for unknown, matches in self._matches.items():
+            by_key[matches] += own[unknown]
+        return by_key.reshape(counts.shape)
+
+    @cached_property
+    def _matches(self) -> dict[int, list[int]]:
+        """For each key with an unknown value, the rule's known keys that it could be."""
+        keys = self.slices.keys.values
+        unknown = {key: number for number, key in enumerate(keys) if UNKNOWN in key}
+        matches: dict[int, list[int]] = {number: [] for number in unknown.values()}
+        for gaps in {tuple(value == UNKNOWN for value in key) for key in unknown}:
+            for number in np.flatnonzero(self._present.any(axis=1)).tolist():
+                blurred = tuple(
+                    UNKNOWN if gap else v for gap, v in zip(gaps, keys[number], strict=True)
+                )
+                if blurred in unknown and UNKNOWN not in keys[number]:
+                    matches[unknown[blurred]].append(number)
+        return matches
