@@ -154,6 +154,12 @@ def test_a_format_that_does_not_fit(time_format, written):
     )
 
 
+def test_an_epoch_format_leaves_natural_columns_alone():
+    frame = {"n": [1740873600], "d": ["2 Mar 2025"]}
+    read = cells(frame, options={"time_format": "epoch_s"}, n="natural", d="natural")
+    assert read == {"n": [1740873600], "d": [utc(2025, 3, 2)]}
+
+
 def test_naive_times_follow_the_zone_through_skipped_and_repeated_hours():
     written = ["2025-01-01", "2025-03-30 02:30", "2025-10-26 02:30", "2025-06-01T00:00:00Z"]
     assert cells({"t": written}, options={"timezone": "Europe/Berlin"}, t="time")["t"] == [

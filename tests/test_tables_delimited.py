@@ -59,6 +59,7 @@ def test_ways_of_saving_one_table(tmp_path, reader, text):
         ("y,p,city\n1,0.5,a\n\ufeffy,p,city\n", "line 3: the header is repeated"),
         ("y,p,p,city\n1,2,3,a\n", "'p' occurs 2 times"),
         ("y,q,city\n1,2,a\n", "no column 'p'. The columns are 'y', 'q', 'city'"),
+        pytest.param("y,p,city\n" + "1,2,a\n" * 20_000 + "\0\0", "line 20,002", id="zeros"),
         ("y,p,city\n", "no rows"),
         ("y,p,city\n,,\n", "no rows"),
         ("", "empty"),

@@ -15,6 +15,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from loading import asking, cells, refusal, saved, whole
 
+import modelcheck
 from modelcheck.parts import PART_ROWS
 from modelcheck.tables import columnar, scans
 from modelcheck.tables.load import input_files, load, reading_once
@@ -79,6 +80,39 @@ def test_every_form_gives_the_same_cells(tmp_path_factory, rows):
     for source in every_form(frame, tmp_path_factory.getbasetemp()):
         assert cells(source, **needs) == expected, source.path or type(source.frame)
         assert whole(load(source, asking())).height == len(expected["g"])
+
+
+@settings(derandomize=True, max_examples=6, deadline=None, phases=[Phase.generate])
+@given(rows=ROWS)
+def test_every_form_gives_the_same_report(tmp_path_factory, rows):
+    first = [(1, True, 0.9, "a", datetime(2027, 1, 1)), (0, False, 0.2, "7", datetime(2027, 1, 1))]
+    frame = pl.DataFrame([*first, *rows], SCHEMA, orient="row")
+    rules = [
+        "rows >= 3",
+        "brier <= 0.2",
+        {"check": "accuracy >= 0.5", "by": "g"},
+        {"check": "recall >= 0.5", "every": "day"},
+        {"check": "precision >= 0.5", "where": "g <> '007' AND y_score > 0.1"},
+    ]
+
+    def results(source):
+        data = source.frame
+        if source.path:
+            data = {"path": str(source.base / source.path), "reader": source.reader}
+        report = modelcheck.evaluate(rules, data=data, columns={"time": "ts"}, allow_missing="90%")
+        return report.to_dict()["suites"][0]["results"]
+
+    expected = results(Source(frame=frame))
+    for source in every_form(frame, tmp_path_factory.getbasetemp()):
+        assert results(source) == expected, source.path or type(source.frame)
+
+
+@pytest.mark.parametrize("reader", ["polars", "pandas"])
+def test_parquet_as_pandas_writes_it(tmp_path, reader):
+    times = pd.to_datetime(["2025-01-01T05:30+05:30"])
+    pd.DataFrame({"t": times}, index=pd.Index(["a"], name="id")).to_parquet(tmp_path / "t.parquet")
+    read = cells(Source("t.parquet", tmp_path, reader), id="key", t="time")
+    assert read == {"id": ["a"], "t": [datetime(2025, 1, 1, tzinfo=UTC)]}
 
 
 @pytest.mark.parametrize("name", [name for name in WRITERS if not name.endswith("sv")])

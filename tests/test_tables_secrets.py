@@ -16,6 +16,19 @@ def test_a_name_is_filled_in_but_reported_as_typed(tmp_path, monkeypatch):
     assert (origin.name, origin.rows) == ("${LAKE}/t.csv", 1)
 
 
+def test_options_are_filled_in_too(tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEC", "utf-16")
+    saved(tmp_path, "p\n1\n", encoding="utf-16")
+    assert load(Source("t.csv", tmp_path, encoding="${CODEC}"), asking()).origins[0].rows == 1
+
+
+def test_a_piece_of_a_value_is_hidden_too(monkeypatch):
+    monkeypatch.setenv("LAKE", "s3://hush/scores")
+    with pytest.raises(ModelcheckError) as caught, guarded("data", "${LAKE}/a.csv"):
+        raise OSError("no access to the bucket 'hush'")
+    assert str(caught.value).endswith("the bucket '${LAKE}'")
+
+
 def test_an_unset_name_is_named(monkeypatch):
     monkeypatch.delenv("LAKE", raising=False)
     assert "LAKE is not set" in refusal(Source("${LAKE}/t.csv"))

@@ -92,6 +92,9 @@ def is_empty(values: pl.Series) -> pl.Series:
 
 def as_text_by_value(values: pl.Series) -> pl.Series:
     """`as_text` for a long column that repeats itself: each value is spelt once."""
+    if values.dtype.is_temporal():
+        stored = values.unique().drop_nulls()
+        return values.replace_strict(stored, as_text(stored), default=None, return_dtype=pl.String)
     if not is_text(values.dtype):
         return as_text(values)
     text, distinct = values.cast(pl.String), values.unique().drop_nulls().cast(pl.String)

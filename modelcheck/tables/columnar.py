@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from modelcheck.parts import PART_ROWS
-from modelcheck.tables.frames import from_array
+from modelcheck.tables.frames import from_array, scan_columns
 from modelcheck.tables.locations import File
 from modelcheck.tables.raw import Selection
 from modelcheck.tables.scans import Scan, frame_of
@@ -18,8 +18,15 @@ _LATEST = datetime(2250, 1, 1, tzinfo=UTC)
 
 
 def scan_columnar(file: File, format: str, reader: str) -> Scan:
+    if (format, reader) == ("Parquet", "pandas"):
+        return _scan_with_pandas(file)
     stored = _lazy(file, format)
-    header = tuple(stored.collect_schema())
+    try:
+        header = tuple(stored.collect_schema())
+    except pl.exceptions.PanicException:  # as on a column of times at +05:30, used or not
+        if format != "Parquet":
+            raise
+        return _scan_with_pandas(file)
     rows: int = stored.select(pl.len()).collect().item()
 
     def frames(selection: Selection) -> Iterator[pl.DataFrame]:
@@ -30,12 +37,7 @@ def scan_columnar(file: File, format: str, reader: str) -> Scan:
             height = min(STREAMED_ROWS, rows - start)
             yield _read(stored.slice(start, height), header, height, selection)
 
-    def pandas_frames(selection: Selection) -> Iterator[pl.DataFrame]:
-        yield frame_of(header, rows, selection, lambda name: _with_pandas(file, name))
-
-    return Scan(
-        header, pandas_frames if (reader, format) == ("pandas", "Parquet") else frames, rows
-    )
+    return Scan(header, frames, rows)
 
 
 def _lazy(file: File, format: str) -> pl.LazyFrame:
@@ -51,12 +53,20 @@ def _lazy(file: File, format: str) -> pl.LazyFrame:
     return scan(where, glob=False, hive_partitioning=False, **file.options)
 
 
-def _with_pandas(file: File, name: str) -> pl.Series:
+def _scan_with_pandas(file: File) -> Scan:
     import pandas as pd
+    from pyarrow import parquet
+
+    def column(name: str) -> pl.Series:
+        with file.open() as stream:
+            frame = pd.read_parquet(stream, columns=[name], dtype_backend="pyarrow")
+        return from_array(
+            frame.iloc[:, 0] if frame.shape[1] else frame.index.get_level_values(name)
+        )
 
     with file.open() as stream:
-        frame = pd.read_parquet(stream, columns=[name], dtype_backend="pyarrow")
-    return from_array(frame.iloc[:, 0] if frame.shape[1] else frame.index.get_level_values(name))
+        stored = parquet.ParquetFile(stream)
+        return scan_columns(stored.schema_arrow.names, stored.metadata.num_rows, column)
 
 
 def _read(

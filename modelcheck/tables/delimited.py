@@ -91,6 +91,8 @@ def _names(layout: Layout) -> list[str]:
 def _parsed(block: str, layout: Layout, reader: str, numbers: frozenset[str]) -> pl.DataFrame:
     """Every cell of a block, as text or, in `numbers`, as floats if that can be done."""
     table = f"{layout.separator.join(_names(layout))}\n{block}".encode()
+    if b"\0" in table:
+        raise _Irregular
     if b'"' not in table or _is_well_quoted(table, layout.separator):
         parse = _with_pandas if reader == "pandas" else _with_polars
         if (frame := parse(table, layout, numbers)) is not None:
@@ -189,6 +191,8 @@ def _fault(text: Text, layout: Layout) -> ModelcheckError:
     header = [name.strip() for name in layout.header]
     for line, cells in _rows(text, layout):
         place = f"{layout.name}, line {line:,}"
+        if any("\0" in cell for cell in cells):
+            return ModelcheckError(f"{place}: there are zero bytes, so the file is damaged.")
         if _too_long(cells, len(header)):
             return ModelcheckError(
                 f"{place}: the row has too many cells: {len(cells)}, under a header of "

@@ -21,7 +21,7 @@ from modelcheck.tables.json_records import scan_json
 from modelcheck.tables.locations import File, local_files
 from modelcheck.tables.raw import Raw, Selection
 from modelcheck.tables.scans import Scan, gather
-from modelcheck.tables.secrets import filled_in, guarded, hide
+from modelcheck.tables.secrets import filled_in, guarded, hide, texts_of
 from modelcheck.tables.source import Source
 from modelcheck.tables.workbook import scan_workbook
 
@@ -46,7 +46,7 @@ _GZIP_RATIO = 4
 
 def open_path(source: Source, wanted: frozenset[str]) -> Raw:
     name = "standard input" if source.path == "-" else hide(source.path or "", source.path)
-    with guarded(name, source.path):
+    with guarded(name, *texts_of(source)):
         address = filled_in(source.path or "")
         if address.startswith(("s3://", "s3a://")):
             from modelcheck.tables.s3 import s3_files
@@ -69,11 +69,11 @@ def open_path(source: Source, wanted: frozenset[str]) -> Raw:
 
 def _guarded_scan(name: str, file: File, source: Source, wanted: frozenset[str]) -> Scan:
     """Whenever a fault shows, now or on a later visit, its message names this file."""
-    with guarded(name, source.path):
+    with guarded(name, *texts_of(source)):
         scan = _scan(name, file, source, wanted)
 
     def frames(selection: Selection) -> Iterator[pl.DataFrame]:
-        with guarded(name, source.path):
+        with guarded(name, *texts_of(source)):
             yield from scan.frames(selection)
 
     stored = set(map(folded, scan.header))
@@ -95,8 +95,11 @@ def _partitions(inside: PurePath) -> dict[str, str | None]:
 def _scan(name: str, file: File, source: Source, wanted: frozenset[str]) -> Scan:
     format = _format(name, file)
     for option, formats in _OPTIONS.items():
-        if getattr(source, option) is not None and format not in formats:
+        if (value := getattr(source, option)) is None:
+            continue
+        if format not in formats:
             raise ModelcheckError(f"{name}: `{option}` does not apply to {format}. Remove it.")
+        source = replace(source, **{option: filled_in(value)})  # type: ignore[arg-type]
     text = partial(_text, name, file, source.encoding)
     if format == "CSV":
         size = file.size * (_GZIP_RATIO if file.ending.endswith(".gz") else 1)

@@ -165,7 +165,7 @@ def _from_pandas(array: Any) -> pl.Series:
     if isinstance(dtype, pd.CategoricalDtype):
         codes = pl.Series(values.cat.codes.to_numpy())
         return _from_pandas(dtype.categories).gather(codes.set(codes < 0, None))
-    if isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype):
+    if isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype) or dtype.kind == "c":
         values = values.astype(str).where(values.notna())
     elif isinstance(dtype, pd.SparseDtype):
         values = pd.Series(values.to_numpy())

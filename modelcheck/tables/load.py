@@ -20,7 +20,7 @@ from modelcheck.tables.locations import input_files
 from modelcheck.tables.plan import plan_columns
 from modelcheck.tables.raw import Raw
 from modelcheck.tables.scans import gather
-from modelcheck.tables.secrets import guarded, hide
+from modelcheck.tables.secrets import guarded, hide, texts_of
 from modelcheck.tables.source import Source
 from modelcheck.tables.table import Need, Request, Side, Table
 from modelcheck.tables.typed import typed
@@ -45,7 +45,7 @@ def load(
     """
     given: dict[Side, Source | None] = {"data": data, "targets": targets, "baseline": baseline}
     sources = {side: source for side, source in given.items() if source}
-    texts = [text for one in sources.values() for text in (one.path, one.url, one.query)]
+    texts = [text for one in sources.values() for text in texts_of(one)]
     own = frozenset(outputs)
 
     def read() -> Table:

@@ -6,7 +6,14 @@ from typing import Any
 
 import polars as pl
 
-from modelcheck.tables.cells import as_text, as_whole_numbers, is_empty, is_plain, is_text
+from modelcheck.tables.cells import (
+    as_text,
+    as_text_by_value,
+    as_whole_numbers,
+    is_empty,
+    is_plain,
+    is_text,
+)
 from modelcheck.tables.numbers import number_evidence, plain_numbers, proofs, read_numbers
 from modelcheck.tables.table import Kind
 from modelcheck.tables.times import INSTANT, Order, plain_times, read_times, time_evidence
@@ -35,6 +42,7 @@ class Reading:
     dtype: pl.DataType
     decimal: str = "."
     order: Order | None = None
+    time_format: str | None = None
 
 
 class BadCell(Exception):
@@ -80,10 +88,8 @@ def evidence(
         elif dtype.is_float() and customs.decimal != "," and customs.separator:
             yield from (("not ,", str(fraction)) for fraction in _a_fraction(values))
     if kind != "number" and dtype not in (pl.Date, pl.Datetime):
-        if kind == "time":
-            yield from time_evidence(values, customs.time_format)
-        elif dtype == pl.String:
-            yield from time_evidence(values, _written_format(customs))
+        if kind == "time" or dtype == pl.String:
+            yield from time_evidence(values, _time_format(kind, customs))
         else:
             yield "no time", ""
 
@@ -100,9 +106,9 @@ def _a_fraction(values: pl.Series) -> pl.Series:
     return found
 
 
-def _written_format(customs: Customs) -> str | None:
-    """The time column's format, if it can be told from a number."""
-    return customs.time_format if "%" in (customs.time_format or "") else None
+def _time_format(kind: Kind, customs: Customs) -> str | None:
+    """Whole numbers are times only in a column that was asked for as a time."""
+    return customs.time_format if kind == "time" or "%" in (customs.time_format or "") else None
 
 
 def decide(kind: Kind, facts: Facts, customs: Customs, commas_elsewhere: bool) -> Reading:
@@ -110,6 +116,7 @@ def decide(kind: Kind, facts: Facts, customs: Customs, commas_elsewhere: bool) -
     dtypes = {fact for fact in facts if isinstance(fact, pl.DataType)}
     if "nested" in facts:
         raise BadCell(None, f"holds {facts['nested']}, not one value in each row")
+    time_format = _time_format(kind, customs)
     if kind == "natural":
         mixed = "not ." in facts and ("not ," in facts or customs.dot_is_certain)
         if "no number" not in facts and not mixed:
@@ -120,7 +127,7 @@ def decide(kind: Kind, facts: Facts, customs: Customs, commas_elsewhere: bool) -
         dtype = pl.Float32() if dtypes and dtypes <= {pl.Float32(), pl.Float16()} else pl.Float64()
         return Reading(kind, dtype, decimal=_decimal_mark(facts, customs, commas_elsewhere))
     if kind == "time":
-        return Reading(kind, INSTANT, order=_order(facts, customs))
+        return Reading(kind, INSTANT, order=_order(facts, customs), time_format=time_format)
     return Reading(kind, _key_type(dtypes))
 
 
@@ -186,12 +193,12 @@ def converted(values: pl.Series, reading: Reading, customs: Customs) -> pl.Serie
     if values.null_count() == len(values) or (values.dtype.is_float() and _all_nan(values)):
         return pl.repeat(None, len(values), dtype=reading.dtype, eager=True)
     if reading.kind == "time":
-        times = plain_times(values, customs.timezone, customs.time_format)
+        times = plain_times(values, customs.timezone, reading.time_format)
         if times is None:
-            times = read_times(values, customs.timezone, customs.time_format, reading.order)
+            times = read_times(values, customs.timezone, reading.time_format, reading.order)
         return times
     if reading.dtype == pl.String:
-        return as_text(values)
+        return as_text_by_value(values)
     if values.dtype == pl.String:
         return read_numbers(values, reading.decimal)
     if values.dtype == pl.Duration:

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from polars.exceptions import PanicException
 
 from modelcheck.errors import ModelcheckError
+from modelcheck.tables.source import Source
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _PASSWORD = re.compile(r"://[^/:\s]*:(\S+)@|\b(?:password|pwd|token|secret)=([^&;\s]+)", re.I)
@@ -28,16 +29,27 @@ def filled_in(text: str) -> str:
     return _VARIABLE.sub(value, text)
 
 
-def hide(message: str, *typed: str | None) -> str:
-    """The message without the secrets of these fields of a source, which are given as typed."""
+def texts_of(source: Source) -> list[str]:
+    """The fields that may hold a secret, as typed."""
+    fields = (source.path, source.url, source.query, source.table, source.sheet, source.encoding)
+    return [text for text in (*fields, source.separator) if text]
+
+
+def hide(message: str, *typed: str | None, pieces: bool = False) -> str:
+    """The message without the secrets of these fields of a source, which are given as typed.
+
+    `pieces` is for another library's message, which may quote a bucket, a host or a folder alone.
+    """
     masks: dict[str, str] = {}
     for text in filter(None, typed):
         for variable in _VARIABLE.finditer(text):
             value = os.environ.get(variable[1], "")
             masks |= dict.fromkeys([value, value.rstrip("/"), repr(value)[1:-1]], variable[0])
+            if pieces:
+                masks |= dict.fromkeys(re.findall(r"\w[^/\\:@?&=\s]{2,}", value), variable[0])
         whole = _VARIABLE.sub(lambda variable: os.environ.get(variable[1], ""), text)
         for password in (found[1] or found[2] for found in _PASSWORD.finditer(whole)):
-            masks = dict.fromkeys([password, unquote(password)], "***") | masks
+            masks |= dict.fromkeys([password, unquote(password)], "***")
     masks.pop("", None)
     if not masks:
         return message
@@ -62,7 +74,7 @@ def guarded(name: str, *typed: str | None) -> Iterator[None]:
         message = str(error)
         if not isinstance(error, ModelcheckError):
             cause = (message.strip() or type(error).__name__).split("\n\n")[0]
-            message = f"{name}: cannot be read: {hide(cause, *typed)[:500]}"
+            message = f"{name}: cannot be read: {hide(cause, *typed, pieces=True)[:500]}"
         safe = ModelcheckError(hide(message, *typed))
         try:
             raise safe from None
