@@ -90,7 +90,7 @@ def dense(keys: Array) -> Groups:
 def partition(groups: Groups) -> Iterator[tuple[int, Array]]:
     """Each group that has rows, with their positions in rising order."""
     bits = groups.rows.bit_length()
-    kind = np.uint32 if bits + groups.size.bit_length() <= 32 else np.uint64
+    kind: Any = np.uint32 if bits + groups.size.bit_length() <= 32 else np.uint64
     packed = groups.indices.astype(kind) << kind(bits) | np.arange(groups.rows, dtype=kind)
     packed.sort()
     cuts = packed.searchsorted(np.arange(groups.size + 1, dtype=kind) << kind(bits))

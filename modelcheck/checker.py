@@ -80,7 +80,7 @@ def measure(suite: Suite, now: datetime, everything: bool = False) -> Measured:
             for work in works:
                 for need, texts in work.survey(columns).spellings.items():
                     spellings[need] = spellings.get(need, set()) | texts
-            labels = columns and settle(columns, spellings, suite.positive)
+            labels = settle(columns, spellings, suite.positive) if columns else None
         if reference:
             reference.measure(labels, of_labels, None)
         data.measure(labels, of_labels, reference)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -51,23 +51,26 @@ def _alone(item: T) -> Iterable[T]:
 
 
 @dataclass(frozen=True)
-class Local(Generic[T]):
+class Local(Parts[T_co]):
     """Parts that are worked on by this process's threads. NumPy and polars release the GIL."""
 
     read: Callable[[], Iterable[Any]]
-    pipeline: Callable[[Any], Iterable[T]] = _alone
+    pipeline: Callable[[Any], Iterable[T_co]] = _alone
     fits: bool = True  # false for a table that is too large to keep, and is read on every visit
-    local: bool = True
+
+    @property
+    def local(self) -> bool:
+        return True
 
     @staticmethod
     def of(items: Iterable[U]) -> "Local[U]":
         held = list(items)
         return Local(lambda: held)
 
-    def expand(self, each: Callable[[T], Iterable[U]]) -> "Local[U]":
+    def expand(self, each: Callable[[T_co], Iterable[U]]) -> "Local[U]":
         return Local(self.read, lambda raw: _flat(each, self.pipeline(raw)), self.fits)
 
-    def plus(self, other: Parts[U]) -> Parts[T | U]:
+    def plus(self, other: Parts[U]) -> Parts[T_co | U]:
         if not isinstance(other, Local):
             return other.plus(self)
         both: list[Local[Any]] = [self, other]
@@ -77,24 +80,24 @@ class Local(Generic[T]):
             self.fits and other.fits,
         )
 
-    def keep(self) -> "Local[T]":
+    def keep(self) -> "Local[T_co]":
         return Local.of(self) if self.fits else self
 
-    def regroup(self, split: Callable[[T], Iterable[tuple[K, U]]]) -> "Local[tuple[K, list[U]]]":
+    def regroup(self, split: Callable[[T_co], Iterable[tuple[K, U]]]) -> "Local[tuple[K, list[U]]]":
         groups: dict[K, list[U]] = {}
         for key, piece in self.expand(split):
             groups.setdefault(key, []).append(piece)
         return Local.of(groups.items())
 
     def total(
-        self, each: Callable[[T], Iterable[tuple[K, U]]], merge: Callable[[U, U], U]
+        self, each: Callable[[T_co], Iterable[tuple[K, U]]], merge: Callable[[U, U], U]
     ) -> dict[K, U]:
         totals: dict[K, U] = {}
         for key, value in self.expand(each):
             totals[key] = merge(totals[key], value) if key in totals else value
         return totals
 
-    def __iter__(self) -> Iterator[T]:
+    def __iter__(self) -> Iterator[T_co]:
         return chain.from_iterable(in_threads(lambda raw: list(self.pipeline(raw)), self.read()))
 
 

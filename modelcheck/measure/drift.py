@@ -137,7 +137,7 @@ def _shares(counts: pl.DataFrame, name: str) -> pl.DataFrame:
 
 
 def _decile_cuts(rising: Array) -> Array:
-    """A value that fills a decile gets a bin to itself, or a column of mostly zeros would have one."""
+    """A value that fills a decile gets its own bin, or a column of mostly zeros would have one."""
     places = np.arange(11) * (len(rising) - 1) / 10
     low, high = rising[np.floor(places).astype(int)], rising[np.ceil(places).astype(int)]
     edges = low + (high - low) * (places % 1)

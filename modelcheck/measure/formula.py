@@ -49,7 +49,7 @@ class Measure:
     def faults(self, totals: Totals) -> dict[str, Array]:
         """The slices whose rows leave the metric undefined, under the reason."""
         return {
-            key[1]: counts.reshape(-1, self._width).any(axis=1)
+            key[1]: counts.reshape(-1, self._width).sum(axis=1) > 0
             for key, counts in totals.sums.items()
             if isinstance(key, tuple) and key[0] == "fault"
         }
@@ -100,7 +100,8 @@ class Measure:
 
     def _by_label(self, sums: Mapping[Hashable, Array]) -> tuple[Array, Array]:
         """For each slice and label, the value and its share in the average."""
-        inputs = {"sums": sums, **sums, **dict(self.arguments)}
+        inputs: dict[Hashable, Any] = {"sums": sums, **sums}
+        inputs.update(self.arguments)
         values = np.asarray(call(self.metric.formula, lambda name: inputs.get(name, ABSENT)))
         if not self._counts_by_label:
             values = values.reshape(-1, self._width)

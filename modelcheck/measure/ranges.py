@@ -143,7 +143,8 @@ class Ranges:
         weights = self.dealt.total(
             lambda item: ((item[0], piece.weights()) for piece in item[1] if item[0][0] >= 0), add
         )
-        around, whole = {}, {}
+        around: dict[Place, Surroundings] = {}
+        whole = {}
         for sort, study in self.sorts.items():
             census = censuses[study.sample]
             fractional = census.counts.get("fractional", np.zeros(len(census.rows)))
@@ -177,4 +178,4 @@ def _start(study: Study, whole: Array) -> Totals:
 
 
 def _distributions(reference: Reference | None) -> list[Any] | None:
-    return reference and [reference.distributions[partner] for partner in reference.partner]
+    return [reference.distributions[n] for n in reference.partner] if reference else None

@@ -140,7 +140,7 @@ class Slices:
 
 def too_many_slices(by: tuple[Need, ...]) -> ModelcheckError:
     return ModelcheckError(
-        f"`by` on {some(need.name for need in by)} gives more than {MOST_SLICES:,} slices, which is "
+        f"`by` on {some(need.name for need in by)} gives more than {MOST_SLICES:,} slices, "
         "the limit. Slice by a coarser column, or keep fewer rows with a top-level `where`."
     )
 

@@ -120,7 +120,7 @@ class Rows:
     def _score_of(self, label: int) -> Any:
         if one := self.study.scores[label]:
             return self.batch.columns[one]
-        # Scores near zero would tie if they were taken from 1, and an order needs no more than a sign.
+        # Scores near zero would tie if taken from 1, and an order needs no more than a sign.
         only_order = isinstance(self.study.tally, Steps) and not self.study.tally.largest
         return (not only_order or self.study.micro) - self._scores[:, 0]
 

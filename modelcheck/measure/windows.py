@@ -36,7 +36,7 @@ class Windows:
         if not self.names:
             return np.zeros(len(times), np.intp)
         step, table = self._lookup
-        return table.take((times - self.edges[0]) // step, mode="clip")
+        return np.asarray(table.take((times - self.edges[0]) // step, mode="clip"))
 
     @cached_property
     def _lookup(self) -> tuple[int, Array]:

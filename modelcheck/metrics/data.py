@@ -5,8 +5,7 @@ from math import inf
 
 import numpy as np
 
-from modelcheck.arrays import Array
-from modelcheck.metrics.declaration import Param
+from modelcheck.metrics.declaration import Param, Values
 from modelcheck.metrics.registry import metric
 from modelcheck.metrics.tallies import Distinct, Sums
 
@@ -16,43 +15,43 @@ TOTAL = Sums({"total": lambda column: column})
 
 
 @of_data(Sums(), bounds=(0, inf), params=[])
-def rows(weight: Array) -> Array:
+def rows(weight: Values) -> Values:
     """The number of rows."""
     return weight
 
 
 @of_data(TOTAL, better="lower", bounds=(0, 1), params=[column(reads="presence")])
-def missing_rate(total: Array, weight: Array) -> Array:
+def missing_rate(total: Values, weight: Values) -> Values:
     """The share of rows that have no value in the column."""
     return (weight - total) / weight
 
 
 @of_data(Distinct(), better="lower", bounds=(0, 1), params=[column(reads="key")])
-def duplicate_rate(distinct: Array, weight: Array) -> Array:
+def duplicate_rate(distinct: Values, weight: Values) -> Values:
     """The share of rows whose value in the column repeats that of an earlier row."""
     return (weight - distinct) / weight
 
 
 @of_data(Distinct(), bounds=(0, inf), params=[column(reads="key")])
-def distinct(distinct: Array) -> Array:
+def distinct(distinct: Values) -> Values:
     """The number of different values in the column."""
     return distinct
 
 
 @of_data(Sums(largest={"negated": lambda column: -column}), name="min")
-def smallest(negated: Array) -> Array:
+def smallest(negated: Values) -> Values:
     """The smallest value in the column."""
     return -negated
 
 
 @of_data(Sums(largest={"top": lambda column: column}), name="max")
-def largest(top: Array) -> Array:
+def largest(top: Values) -> Values:
     """The largest value in the column."""
     return top
 
 
 @of_data(TOTAL)
-def mean(total: Array, weight: Array) -> Array:
+def mean(total: Values, weight: Values) -> Values:
     """The mean of the column."""
     return total / weight
 
@@ -65,6 +64,6 @@ def mean(total: Array, weight: Array) -> Array:
     params=[column(reads="time")],
     undefined="every time is after now",
 )
-def age(newest: Array) -> Array:
+def age(newest: Values) -> Values:
     """The seconds since the column's newest time that is not after now."""
     return -newest / 1e6

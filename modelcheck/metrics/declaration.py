@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from modelcheck.metrics.tallies import Tally
 
+Values = Any  # a NumPy array: real, or complex while a formula is being differentiated
 Argument = float | int | str | bool | None
 Family = Literal[
     "Labels", "Scores", "Regression", "Forecasts", "Ranking", "Data", "Drift", "Custom"

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from modelcheck.arrays import Array
-from modelcheck.metrics.declaration import Param
+from modelcheck.metrics.declaration import Param, Values
 from modelcheck.metrics.registry import mean, metric
 from modelcheck.metrics.regression import mae
 from modelcheck.metrics.tallies import Sums
@@ -15,13 +14,13 @@ LOSS: dict[str, Any] = {"family": "Forecasts", "better": "lower"}
 
 
 @mean(**LOSS, bounds=(0, 2), unit="relative")
-def smape(error: Array, target: Array, prediction: Array) -> Array:
+def smape(error: Values, target: Values, prediction: Values) -> Values:
     """The mean size of the errors, each as a fraction of the mean size of target and prediction.
 
     the mean of 2|error| / (|target| + |prediction|), where 0/0 is 0
     """
     size = abs(target) + abs(prediction)
-    return np.asarray(2 * abs(error) / (size + (size == 0)))
+    return 2 * abs(error) / (size + (size == 0))
 
 
 @metric(
@@ -31,7 +30,7 @@ def smape(error: Array, target: Array, prediction: Array) -> Array:
     unit="relative",
     undefined="every target is zero",
 )
-def wape(errors: Array, targets: Array) -> Array:
+def wape(errors: Values, targets: Values) -> Values:
     """The total size of the errors as a fraction of that of the targets.
 
     Σ|error| / Σ|target|
@@ -45,7 +44,7 @@ def wape(errors: Array, targets: Array) -> Array:
     bounds=(0, inf),
     params=[Param("scale", "column", shared=True)],
 )
-def mase(error: Array, scale: Array) -> Array:
+def mase(error: Values, scale: Values) -> Values:
     """The mean size of the errors, each in units of its `scale`, such as a naive forecast's error.
 
     the mean of |error| / scale
@@ -59,13 +58,13 @@ def mase(error: Array, scale: Array) -> Array:
     aliases=["mean_pinball_loss"],
     params=[Param("q", bounds=(0, 1)), Param("column", "column", required=False)],
 )
-def pinball(target: Array, column: Array, q: float) -> Array:
+def pinball(target: Values, column: Values, q: float) -> Values:
     """The loss of a forecast of the quantile `q`, which is in `column` or else the prediction.
 
     the mean of q × the shortfall, or (1 - q) × the excess
     """
     shortfall = target - column
-    return np.asarray(np.maximum(q * shortfall, (q - 1) * shortfall))
+    return np.maximum(q * shortfall, (q - 1) * shortfall)
 
 
 @mean(
@@ -76,6 +75,6 @@ def pinball(target: Array, column: Array, q: float) -> Array:
     trials="rows",
     params=[Param("lower", "column"), Param("upper", "column")],
 )
-def coverage(target: Array, lower: Array, upper: Array) -> Array:
+def coverage(target: Values, lower: Values, upper: Values) -> Values:
     """The share of targets that lie between `lower` and `upper`, both ends inside."""
     return (lower <= target) & (target <= upper)

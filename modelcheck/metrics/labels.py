@@ -5,8 +5,7 @@ from math import inf
 
 import numpy as np
 
-from modelcheck.arrays import Array
-from modelcheck.metrics.declaration import Param
+from modelcheck.metrics.declaration import Param, Values
 from modelcheck.metrics.registry import metric
 from modelcheck.metrics.tallies import Confusion
 
@@ -20,31 +19,31 @@ NONE_EITHER_WAY = "no target and no prediction is positive"
 
 
 @count(better="higher")
-def tp(tp: Array) -> Array:
+def tp(tp: Values) -> Values:
     """True positives: rows that are positive and predicted so."""
     return tp
 
 
 @count(better="lower")
-def fp(fp: Array) -> Array:
+def fp(fp: Values) -> Values:
     """False positives: rows that are negative but predicted positive."""
     return fp
 
 
 @count(better="lower")
-def fn(fn: Array) -> Array:
+def fn(fn: Values) -> Values:
     """False negatives: rows that are positive but predicted negative."""
     return fn
 
 
 @count(better="higher")
-def tn(tn: Array) -> Array:
+def tn(tn: Values) -> Values:
     """True negatives: rows that are negative and predicted so."""
     return tn
 
 
 @of_all_labels(better="higher", trials="rows", aliases=["accuracy_score"])
-def accuracy(tp: Array, fn: Array) -> Array:
+def accuracy(tp: Values, fn: Values) -> Values:
     """The share of rows whose prediction is right.
 
     right rows / all rows
@@ -53,7 +52,7 @@ def accuracy(tp: Array, fn: Array) -> Array:
 
 
 @of_all_labels(better="lower", trials="rows", aliases=["zero_one_loss", "hamming_loss"])
-def misclassification_rate(tp: Array, fn: Array) -> Array:
+def misclassification_rate(tp: Values, fn: Values) -> Values:
     """The share of rows whose prediction is wrong.
 
     wrong rows / all rows
@@ -68,7 +67,7 @@ def misclassification_rate(tp: Array, fn: Array) -> Array:
     trials="predicted positives",
     undefined="no row is predicted positive",
 )
-def precision(tp: Array, fp: Array) -> Array:
+def precision(tp: Values, fp: Values) -> Values:
     """Of the rows predicted positive, the share that are.
 
     tp / (tp + fp)
@@ -83,7 +82,7 @@ def precision(tp: Array, fp: Array) -> Array:
     trials="positives",
     undefined=NO_POSITIVE,
 )
-def recall(tp: Array, fn: Array) -> Array:
+def recall(tp: Values, fn: Values) -> Values:
     """Of the positive rows, the share that are found.
 
     tp / (tp + fn)
@@ -94,7 +93,7 @@ def recall(tp: Array, fn: Array) -> Array:
 @of_one_label(
     better="higher", aliases=["tnr"], support="negatives", trials="negatives", undefined=NO_NEGATIVE
 )
-def specificity(tn: Array, fp: Array) -> Array:
+def specificity(tn: Values, fp: Values) -> Values:
     """Of the negative rows, the share that are predicted negative.
 
     tn / (tn + fp)
@@ -103,7 +102,7 @@ def specificity(tn: Array, fp: Array) -> Array:
 
 
 @of_one_label(better="lower", support="negatives", trials="negatives", undefined=NO_NEGATIVE)
-def fpr(tn: Array, fp: Array) -> Array:
+def fpr(tn: Values, fp: Values) -> Values:
     """Of the negative rows, the share that raise a false alarm.
 
     fp / (fp + tn)
@@ -112,7 +111,7 @@ def fpr(tn: Array, fp: Array) -> Array:
 
 
 @of_one_label(better="lower", support="positives", trials="positives", undefined=NO_POSITIVE)
-def fnr(tp: Array, fn: Array) -> Array:
+def fnr(tp: Values, fn: Values) -> Values:
     """Of the positive rows, the share that are missed.
 
     fn / (fn + tp)
@@ -126,7 +125,7 @@ def fnr(tp: Array, fn: Array) -> Array:
     trials="predicted negatives",
     undefined="no row is predicted negative",
 )
-def npv(tn: Array, fn: Array) -> Array:
+def npv(tn: Values, fn: Values) -> Values:
     """Of the rows predicted negative, the share that are.
 
     tn / (tn + fn)
@@ -137,7 +136,7 @@ def npv(tn: Array, fn: Array) -> Array:
 @of_one_label(
     better="higher", aliases=["f1_score"], support="more positives", undefined=NONE_EITHER_WAY
 )
-def f1(tp: Array, fp: Array, fn: Array) -> Array:
+def f1(tp: Values, fp: Values, fn: Values) -> Values:
     """The harmonic mean of precision and recall.
 
     2tp / (2tp + fp + fn)
@@ -152,7 +151,7 @@ def f1(tp: Array, fp: Array, fn: Array) -> Array:
     support="more positives",
     undefined=NONE_EITHER_WAY,
 )
-def fbeta(tp: Array, fp: Array, fn: Array, beta: float) -> Array:
+def fbeta(tp: Values, fp: Values, fn: Values, beta: float) -> Values:
     """Like F1, with recall counting `beta` times as much as precision.
 
     (1 + beta²)tp / ((1 + beta²)tp + fp + beta² fn)
@@ -167,7 +166,7 @@ def fbeta(tp: Array, fp: Array, fn: Array, beta: float) -> Array:
     trials="positives either way",
     undefined=NONE_EITHER_WAY,
 )
-def jaccard(tp: Array, fp: Array, fn: Array) -> Array:
+def jaccard(tp: Values, fp: Values, fn: Values) -> Values:
     """Of the rows that are positive or predicted positive, the share that are both.
 
     tp / (tp + fp + fn)
@@ -181,7 +180,7 @@ def jaccard(tp: Array, fp: Array, fn: Array) -> Array:
     support="rarer class",
     undefined="the targets hold one class",
 )
-def balanced_accuracy(tp: Array, fn: Array) -> Array:
+def balanced_accuracy(tp: Values, fn: Values) -> Values:
     """Accuracy as if every class were equally common.
 
     the mean recall of the labels among the targets
@@ -198,7 +197,7 @@ def balanced_accuracy(tp: Array, fn: Array) -> Array:
     support="rarer class",
     undefined="the targets or the predictions hold one class",
 )
-def mcc(tp: Array, fp: Array, fn: Array) -> Array:
+def mcc(tp: Values, fp: Values, fn: Values) -> Values:
     """Matthews' correlation of predictions with targets: 0 is chance and 1 is perfect.
 
     (accuracy - Σ t·p) / √((1 - Σ t²)(1 - Σ p²)), for each label's share t of the targets and p of
@@ -216,7 +215,7 @@ def mcc(tp: Array, fp: Array, fn: Array) -> Array:
     aliases=["cohen_kappa_score"],
     undefined="targets and predictions all hold one and the same class",
 )
-def kappa(tp: Array, fp: Array, fn: Array) -> Array:
+def kappa(tp: Values, fp: Values, fn: Values) -> Values:
     """Cohen's agreement of predictions with targets, beyond that of chance.
 
     (accuracy - Σ t·p) / (1 - Σ t·p), for each label's share t of the targets and p of the
@@ -227,7 +226,7 @@ def kappa(tp: Array, fp: Array, fn: Array) -> Array:
 
 
 @of_one_label(better=None, trials="rows")
-def selection_rate(tp: Array, fp: Array, fn: Array, tn: Array) -> Array:
+def selection_rate(tp: Values, fp: Values, fn: Values, tn: Values) -> Values:
     """The share of rows that are predicted positive.
 
     (tp + fp) / all rows
@@ -240,7 +239,7 @@ def selection_rate(tp: Array, fp: Array, fn: Array, tn: Array) -> Array:
     bounds=(0, inf),
     params=[Param("fp", bounds=(0, inf)), Param("fn", bounds=(0, inf))],
 )
-def cost(sums: dict[str, Array], fp: float, fn: float) -> Array:
+def cost(sums: dict[str, Values], fp: float, fn: float) -> Values:
     """The cost of the mistakes per row, at a price of `fp` a false alarm and `fn` a miss.
 
     (fp × false positives + fn × false negatives) / all rows
@@ -249,9 +248,9 @@ def cost(sums: dict[str, Array], fp: float, fn: float) -> Array:
     return (fp * sums["fp"] + fn * sums["fn"]) / rows
 
 
-def _total(by_label: Array) -> Array:
-    return np.asarray(by_label.sum(axis=1))
+def _total(by_label: Values) -> Values:
+    return by_label.sum(axis=1)
 
 
-def _shares(by_label: Array) -> Array:
+def _shares(by_label: Values) -> Values:
     return by_label / _total(by_label)[:, None]

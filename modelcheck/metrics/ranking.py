@@ -6,8 +6,8 @@ from math import inf
 
 import numpy as np
 
-from modelcheck.arrays import Array, Groups
-from modelcheck.metrics.declaration import Param
+from modelcheck.arrays import Groups
+from modelcheck.metrics.declaration import Param, Values
 from modelcheck.metrics.registry import mean
 
 
@@ -16,20 +16,20 @@ class Ranking:
     """The relevant items of some queries: those whose target is above 0."""
 
     queries: Groups
-    gain: Array  # the target
-    rank: Array  # from 1, and infinite if it was not retrieved
-    hits: Array  # how many relevant items rank this high or higher
-    ideal_rank: Array  # its rank in a perfect ranking
-    negative: Array  # for each query, whether it has a negative target
+    gain: Values  # the target
+    rank: Values  # from 1, and infinite if it was not retrieved
+    hits: Values  # how many relevant items rank this high or higher
+    ideal_rank: Values  # its rank in a perfect ranking
+    negative: Values  # for each query, whether it has a negative target
 
-    def found(self, k: float | None, values: Array | None = None) -> Array:
+    def found(self, k: float | None, values: Values = None) -> Values:
         """For each query, the sum of the values of the relevant items among the first `k`."""
         return self.queries.sum(self.rank <= (k or np.finfo(float).max), values)
 
-    def share(self, part: Array, whole: Array | None = None) -> Array:
+    def share(self, part: Values, whole: Values = None) -> Values:
         """Over `whole`, or else the number of relevant items. Nothing relevant scores 0."""
         whole = self.queries.sum() if whole is None else whole
-        return np.asarray(part / (whole + (whole == 0)))
+        return part / (whole + (whole == 0))
 
 
 K = Param("k", "whole", (1, inf))
@@ -44,7 +44,7 @@ over_queries = partial(
 
 
 @over_queries(params=[OPTIONAL_K], aliases=["ndcg_score"])
-def ndcg(ranking: Ranking, k: int | None) -> Array:
+def ndcg(ranking: Ranking, k: int | None) -> Values:
     """The relevance near the top, as a share of what a perfect ranking would put there.
 
     Σ relevance / log2(rank + 1) over the first k, over the same sum for the perfect order
@@ -55,7 +55,7 @@ def ndcg(ranking: Ranking, k: int | None) -> Array:
 
 
 @over_queries(name="map", params=[OPTIONAL_K])
-def mean_average_precision(ranking: Ranking, k: int | None) -> Array:
+def mean_average_precision(ranking: Ranking, k: int | None) -> Values:
     """Mean average precision: how early all the relevant items come.
 
     Σ the precision at each relevant item among the first k, over the number of relevant items
@@ -64,7 +64,7 @@ def mean_average_precision(ranking: Ranking, k: int | None) -> Array:
 
 
 @over_queries(params=[OPTIONAL_K])
-def mrr(ranking: Ranking, k: int | None) -> Array:
+def mrr(ranking: Ranking, k: int | None) -> Values:
     """Mean reciprocal rank: how early the first relevant item comes.
 
     1 / the rank of the first relevant item, or 0 if it is not among the first k
@@ -73,18 +73,18 @@ def mrr(ranking: Ranking, k: int | None) -> Array:
 
 
 @over_queries(params=[K])
-def precision_at(ranking: Ranking, k: int) -> Array:
+def precision_at(ranking: Ranking, k: int) -> Values:
     """The share of the first `k` places that hold a relevant item."""
     return ranking.found(k) / k
 
 
 @over_queries(params=[K])
-def recall_at(ranking: Ranking, k: int) -> Array:
+def recall_at(ranking: Ranking, k: int) -> Values:
     """The share of the relevant items that are among the first `k`."""
     return ranking.share(ranking.found(k))
 
 
 @over_queries(params=[K], trials="rows")
-def hit_rate(ranking: Ranking, k: int) -> Array:
+def hit_rate(ranking: Ranking, k: int) -> Values:
     """The share of queries with a relevant item among the first `k`."""
     return ranking.found(k) > 0

@@ -106,7 +106,7 @@ def evaluator(
     """
     if misplaced or better is None:
         raise ModelcheckError(
-            'an evaluator says which way is better: @modelcheck.evaluator(better="lower") or "higher"'
+            'an evaluator says which way is better: @evaluator(better="lower") or "higher"'
         )
 
     def declare(function: F) -> F:

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from modelcheck.arrays import Array
-from modelcheck.metrics.declaration import Param
+from modelcheck.metrics.declaration import Param, Values
 from modelcheck.metrics.registry import mean, metric
 from modelcheck.metrics.tallies import Steps, Sums, Term
 
@@ -23,7 +22,7 @@ explained = partial(
 
 
 @mean(**LOSS, aliases=["mean_absolute_error"])
-def mae(error: Array) -> Array:
+def mae(error: Values) -> Values:
     """The mean size of the errors.
 
     the mean of |error|
@@ -32,7 +31,7 @@ def mae(error: Array) -> Array:
 
 
 @mean(**LOSS, aliases=["mean_squared_error"])
-def mse(error: Array) -> Array:
+def mse(error: Values) -> Values:
     """The mean squared error, in which large errors count most.
 
     the mean of error²
@@ -41,7 +40,7 @@ def mse(error: Array) -> Array:
 
 
 @metric(Sums({"squares": mse}), **LOSS, aliases=["root_mean_squared_error"])
-def rmse(squares: Array, weight: Array) -> Array:
+def rmse(squares: Values, weight: Values) -> Values:
     """The root of the mean squared error, in the target's units.
 
     √mse
@@ -56,7 +55,7 @@ TARGET_SPREAD: dict[str, Term] = {
 
 
 @explained(Sums({"squares": mse, **TARGET_SPREAD}), aliases=["r2_score"])
-def r2(squares: Array, deviations: Array, variation: Array, weight: Array) -> Array:
+def r2(squares: Values, deviations: Values, variation: Values, weight: Values) -> Values:
     """How much better the model does than the target's mean: 0 is no better, and 1 is perfect.
 
     1 - mse / the variance of the target
@@ -70,7 +69,9 @@ def r2(squares: Array, deviations: Array, variation: Array, weight: Array) -> Ar
     Sums({"squares": lambda centred_error: centred_error**2, **TARGET_SPREAD}),
     aliases=["explained_variance_score"],
 )
-def explained_variance(squares: Array, deviations: Array, variation: Array, weight: Array) -> Array:
+def explained_variance(
+    squares: Values, deviations: Values, variation: Values, weight: Values
+) -> Values:
     """Like R², but it forgives a constant offset.
 
     1 - the variance of the error / the variance of the target
@@ -84,7 +85,7 @@ def explained_variance(squares: Array, deviations: Array, variation: Array, weig
     unit="relative",
     aliases=["mean_absolute_percentage_error"],
 )
-def mape(error: Array, target: Array) -> Array:
+def mape(error: Values, target: Values) -> Values:
     """The mean size of the errors, each as a fraction of its target.
 
     the mean of |error / target|
@@ -102,7 +103,7 @@ def mape(error: Array, target: Array) -> Array:
     **LOSS,
     aliases=["root_mean_squared_log_error"],
 )
-def rmsle(squares: Array, weight: Array) -> Array:
+def rmsle(squares: Values, weight: Values) -> Values:
     """The root mean squared error on a logarithmic scale, for targets of many sizes.
 
     √(the mean of (ln(1 + prediction) - ln(1 + target))²)
@@ -111,20 +112,22 @@ def rmsle(squares: Array, weight: Array) -> Array:
 
 
 @metric(Sums(largest={"worst": mae}), **LOSS, interval=False)
-def max_error(worst: Array) -> Array:
+def max_error(worst: Values) -> Values:
     """The size of the largest error."""
     return worst
 
 
-def _quantile(tp: Array, tp_above: Array, positives: Array, unit: Array, q: float = 0.5) -> Array:
+def _quantile(
+    tp: Values, tp_above: Values, positives: Values, unit: Values, q: float = 0.5
+) -> Values:
     """How much of each step lies in a window, one row wide, at the quantile's place."""
     start = (1 - q) * (positives - unit)
-    return np.asarray((np.minimum(tp, start + unit) - np.maximum(tp_above, start)).clip(0))
+    return (np.minimum(tp, start + unit) - np.maximum(tp_above, start)).clip(0)
 
 
 def _at_quantile(
-    cutoff: Array, tp: Array, tp_above: Array, positives: Array, unit: Array, q: float = 0.5
-) -> Array:
+    cutoff: Values, tp: Values, tp_above: Values, positives: Values, unit: Values, q: float = 0.5
+) -> Values:
     return cutoff * _quantile(tp, tp_above, positives, unit, q)
 
 
@@ -132,13 +135,13 @@ QUANTILE = Steps(mae, terms={"total": _at_quantile, "window": _quantile})
 
 
 @metric(QUANTILE, **LOSS)
-def median_absolute_error(total: Array, window: Array) -> Array:
+def median_absolute_error(total: Values, window: Values) -> Values:
     """The size that half of the errors stay below."""
     return total / window
 
 
 @metric(QUANTILE, **LOSS, params=[Param("q", bounds=(0, 1))])
-def error_quantile(total: Array, window: Array) -> Array:
+def error_quantile(total: Values, window: Values) -> Values:
     """The size that a share `q` of the errors stay below.
 
     the quantile of |error|, interpolated linearly; a whole weight repeats its row, and fractional
@@ -148,7 +151,7 @@ def error_quantile(total: Array, window: Array) -> Array:
 
 
 @mean(family="Regression", better=None)
-def bias(error: Array) -> Array:
+def bias(error: Values) -> Values:
     """The mean error, which is above 0 if the model predicts too much.
 
     the mean of prediction - target
@@ -163,7 +166,7 @@ def bias(error: Array) -> Array:
     trials="rows",
     params=[Param("tolerance", bounds=(0, inf))],
 )
-def within(error: Array, target: Array, tolerance: float) -> Array:
+def within(error: Values, target: Values, tolerance: float) -> Values:
     """The share of predictions that lie within `tolerance` of their target."""
     # In binary, 1.1 - 1.0 is a little over 0.1.
     return abs(error) <= tolerance + (tolerance > 0) * 4e-16 * (abs(target) + tolerance)
@@ -177,10 +180,26 @@ def within(error: Array, target: Array, tolerance: float) -> Array:
     **LOSS,
     aliases=["mean_poisson_deviance"],
 )
-def poisson_deviance(target: Array, prediction: Array) -> Array:
+def poisson_deviance(target: Values, prediction: Values) -> Values:
     """The loss that suits counts.
 
     the mean of 2(target · ln(target / prediction) - target + prediction)
     """
     ratio = np.where(target > 0, target / prediction, 1)
-    return np.asarray(2 * (target * np.log(ratio) - target + prediction))
+    return 2 * (target * np.log(ratio) - target + prediction)
+
+
+@mean(
+    {
+        "a target is zero or negative": lambda target: target <= 0,
+        "a prediction is zero or negative": lambda prediction: prediction <= 0,
+    },
+    **LOSS,
+    aliases=["mean_gamma_deviance"],
+)
+def gamma_deviance(target: Values, prediction: Values) -> Values:
+    """The loss that suits positive amounts whose errors grow with their size, such as claims.
+
+    the mean of 2(ln(prediction / target) + target / prediction - 1)
+    """
+    return 2 * (np.log(prediction / target) + target / prediction - 1)

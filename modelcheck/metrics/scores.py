@@ -5,8 +5,7 @@ from math import inf
 
 import numpy as np
 
-from modelcheck.arrays import Array
-from modelcheck.metrics.declaration import Param
+from modelcheck.metrics.declaration import Param, Values
 from modelcheck.metrics.registry import mean, metric
 from modelcheck.metrics.tallies import Steps, Sums, Term
 
@@ -24,11 +23,11 @@ of_order = partial(
 )
 
 
-def _score(score: Array) -> Array:
+def _score(score: Values) -> Values:
     return score
 
 
-def _positive(positive: Array) -> Array:
+def _positive(positive: Values) -> Values:
     return positive
 
 
@@ -40,20 +39,20 @@ def _best(term: Term) -> Steps:
     return Steps(_score, _positive, largest={"best": term})
 
 
-def _with_both_classes(value: Array, positives: Array, negatives: Array) -> Array:
+def _with_both_classes(value: Values, positives: Values, negatives: Values) -> Values:
     return np.where((positives.real > 0) & (negatives.real > 0), value, np.nan)
 
 
-def _or_zero(best: Array, positives: Array, negatives: Array) -> Array:
+def _or_zero(best: Values, positives: Values, negatives: Values) -> Values:
     """A cutoff above every score is always there to be chosen."""
     return _with_both_classes(np.maximum(best, 0), positives, negatives)
 
 
-def _outside(scores: Array) -> Array:
-    return np.asarray(((scores < 0) | (scores > 1)).any(axis=1))
+def _outside(scores: Values) -> Values:
+    return ((scores < 0) | (scores > 1)).any(axis=1)
 
 
-def _not_adding_up(scores: Array) -> Array | bool:
+def _not_adding_up(scores: Values) -> Values:
     labels = scores.shape[1]
     rounding = min(0.005 * labels, 0.05) + 1e-9  # of probabilities that were saved with two digits
     return labels > 1 and abs(scores.sum(axis=1) - 1) > rounding
@@ -71,7 +70,7 @@ A_PROBABILITY: dict[str, Term] = {OUTSIDE: lambda score: (score < 0) | (score > 
     aliases=["roc_auc_score"],
     support="rarer class",
 )
-def roc_auc(total: Array, positives: Array, negatives: Array) -> Array:
+def roc_auc(total: Values, positives: Values, negatives: Values) -> Values:
     """The chance that a positive row scores above a negative one: 0.5 is a coin toss.
 
     the area under the ROC curve, where a tie counts half
@@ -84,7 +83,7 @@ def roc_auc(total: Array, positives: Array, negatives: Array) -> Array:
     aliases=["average_precision_score"],
     support="positives",
 )
-def average_precision(total: Array, positives: Array, negatives: Array) -> Array:
+def average_precision(total: Values, positives: Values, negatives: Values) -> Values:
     """The area under the precision-recall curve. Chance gives the share of positives.
 
     the mean, over the positive rows, of the precision at that row's score
@@ -93,12 +92,12 @@ def average_precision(total: Array, positives: Array, negatives: Array) -> Array
 
 
 @mean(PROBABILITIES, family="Scores", better="lower", bounds=(0, inf))
-def log_loss(true_score: Array) -> Array:
+def log_loss(true_score: Values) -> Values:
     """How surprised the model is by the targets. It punishes sure mistakes hard.
 
     the mean of -ln(the target's score), with scores clipped 2.2e-16 inside 0 and 1
     """
-    return np.asarray(-np.log(true_score.clip(EPSILON, 1 - EPSILON)))
+    return -np.log(true_score.clip(EPSILON, 1 - EPSILON))
 
 
 @mean(
@@ -109,7 +108,7 @@ def log_loss(true_score: Array) -> Array:
     unit="share",
     aliases=["brier_score_loss"],
 )
-def brier(scores: Array, true_score: Array) -> Array:
+def brier(scores: Values, true_score: Values) -> Values:
     """The mean squared error of the probabilities: up to 1 for two classes, and 2 for more.
 
     the mean of (score - outcome)², summed over the labels if there are more than two
@@ -117,14 +116,14 @@ def brier(scores: Array, true_score: Array) -> Array:
     shortfall = (1 - true_score) ** 2
     if scores.shape[1] <= 2:
         return shortfall
-    return np.asarray(shortfall + (scores**2).sum(axis=1) - true_score**2)
+    return shortfall + (scores**2).sum(axis=1) - true_score**2
 
 
 @of_order(
     _best(lambda tp, fp, positives, negatives: tp / positives - fp / negatives),
     support="rarer class",
 )
-def ks(best: Array, positives: Array, negatives: Array) -> Array:
+def ks(best: Values, positives: Values, negatives: Values) -> Values:
     """How far apart the best cutoff sets the two classes (Kolmogorov-Smirnov).
 
     the largest tpr - fpr over all cutoffs
@@ -132,7 +131,7 @@ def ks(best: Array, positives: Array, negatives: Array) -> Array:
     return _or_zero(best, positives, negatives)
 
 
-def _equal_bins(score: Array, bins: int) -> tuple[Array, int]:
+def _equal_bins(score: Values, bins: int) -> tuple[Values, int]:
     nearest = np.rint(score.clip(0, 1) * bins)  # 0.29 * 100 is below 29, so compare with the edge
     return (nearest - (score < nearest / bins)).clip(0, bins - 1).astype(np.intp), bins
 
@@ -145,13 +144,13 @@ def _equal_bins(score: Array, bins: int) -> tuple[Array, int]:
     params=[Param("bins", "whole", (1, 1000), required=False, default=10)],
     interval=False,
 )
-def ece(excess: Array, weight: Array) -> Array:
+def ece(excess: Values, weight: Values) -> Values:
     """Expected calibration error: how far the scores lie from the rates that they promise.
 
     the mean over rows of |mean score - share of positives| in the row's bin; bins have equal
     widths and are closed on the left, the last on both sides
     """
-    return np.asarray(abs(excess).sum(axis=1) / weight)
+    return abs(excess).sum(axis=1) / weight
 
 
 @metric(
@@ -162,7 +161,7 @@ def ece(excess: Array, weight: Array) -> Array:
     unit="share",
     undefined="no target is positive",
 )
-def calibration_ratio(expected: Array, observed: Array) -> Array:
+def calibration_ratio(expected: Values, observed: Values) -> Values:
     """The positives that the scores promise over those that there are: 1 is right.
 
     mean score / share of positives
@@ -174,7 +173,7 @@ def calibration_ratio(expected: Array, observed: Array) -> Array:
     _best(lambda tp, fp, positives, p: np.where(tp >= p * SLACK * (tp + fp), tp / positives, -inf)),
     params=[Param("p", bounds=(0, 1))],
 )
-def recall_at_precision(best: Array, positives: Array, negatives: Array) -> Array:
+def recall_at_precision(best: Values, positives: Values, negatives: Values) -> Values:
     """The best recall of any cutoff whose precision is at least `p`, or 0 if there is none."""
     return _or_zero(best, positives, negatives)
 
@@ -183,7 +182,7 @@ def recall_at_precision(best: Array, positives: Array, negatives: Array) -> Arra
     _best(lambda tp, fp, positives, r: np.where(tp >= r * SLACK * positives, tp / (tp + fp), -inf)),
     params=[Param("r", bounds=(0, 1))],
 )
-def precision_at_recall(best: Array, positives: Array, negatives: Array) -> Array:
+def precision_at_recall(best: Values, positives: Values, negatives: Values) -> Values:
     """The best precision of any cutoff whose recall is at least `r`."""
     return _or_zero(best, positives, negatives)
 
@@ -196,7 +195,7 @@ def precision_at_recall(best: Array, positives: Array, negatives: Array) -> Arra
     ),
     params=[Param("f", bounds=(0, 1))],
 )
-def recall_at_fpr(best: Array, positives: Array, negatives: Array) -> Array:
+def recall_at_fpr(best: Values, positives: Values, negatives: Values) -> Values:
     """The best recall of any cutoff whose false positive rate is at most `f`."""
     return _or_zero(best, positives, negatives)
 
@@ -209,11 +208,11 @@ def recall_at_fpr(best: Array, positives: Array, negatives: Array) -> Array:
     aliases=["top_k_accuracy_score"],
     params=[Param("k", "whole", (1, inf))],
 )
-def top_k_accuracy(scores: Array, true_score: Array, k: int) -> Array:
+def top_k_accuracy(scores: Values, true_score: Values, k: int) -> Values:
     """The share of rows whose target is among the `k` labels that score highest.
 
     a tie counts against the target, so a constant score gains nothing from the order of the labels
     """
     if scores.shape[1] == 1:
         return (true_score > 0.5) | (k > 1)
-    return np.asarray((scores >= true_score[:, None]).sum(axis=1) <= k)
+    return (scores >= true_score[:, None]).sum(axis=1) <= k

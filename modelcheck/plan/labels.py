@@ -50,7 +50,7 @@ def label_columns(
 def label_values(labels: Labels) -> Array:
     """By code: two classes as 0 and 1, and more as their numbers or names."""
     if len(labels.names) <= 2:
-        return (np.arange(2) == labels.the_positive()).astype(float)
+        return np.array([code == labels.the_positive() for code in (0, 1)], float)
     return np.array(labels.names, float if all(map(NUMBER.fullmatch, labels.names)) else object)
 
 

@@ -24,6 +24,12 @@ KINDS: dict[str, tuple[Kind, ...]] = {
     "bins": ("natural",),
     "key": ("key", "natural"),  # only its natural kind tells whether NA is a value
 }
+# Targets and predictions, by whether they are labels. None: only the table can tell.
+AS_READ: dict[bool | None, list[Kind]] = {
+    True: ["key"],
+    False: ["number"],
+    None: ["key", "natural"],
+}
 
 
 @dataclass(frozen=True)
@@ -124,8 +130,7 @@ class Reading:
             yield param, [Need(name, kind, apart) for kind in KINDS[param.reads]]
 
     def needs(self, models: Sequence[Model]) -> set[Need]:
-        kinds: dict[bool | None, list[Kind]] = {True: ["key"], False: ["number"]}
-        as_read = kinds.get(self.reads_labels, ["key", "natural"])
+        as_read = AS_READ[self.reads_labels]
         roles, columns = self.metric.roles, self.suite.columns
         needs = {*self.keys.values(), *filter(None, [self.weight])}
         if "target" in roles:
@@ -211,6 +216,6 @@ def refuse_own_baseline(reading: Reading) -> None:
 
     if outputs(own) == outputs(other):
         raise ModelcheckError(
-            f"for {reading.metric.name}, the baseline is the model itself: both would read the same "
-            "columns of the same table. Give the baseline its own `columns`, `cutoff` or `data`."
+            f"for {reading.metric.name}, the baseline is the model itself: both would read the "
+            "same columns of one table. Give the baseline its own `columns`, `cutoff` or `data`."
         )

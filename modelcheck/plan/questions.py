@@ -10,6 +10,7 @@ from modelcheck.measure.influence import OTHER, OWN, Contrast, Question
 from modelcheck.measure.labels import Labels
 from modelcheck.measure.scope import Scope
 from modelcheck.measure.study import Study
+from modelcheck.metrics.declaration import Argument
 from modelcheck.metrics.tallies import Confusion, Distinct, Function, Steps, Sums, parameters
 from modelcheck.plan.needs import LABEL, Model, Reading
 from modelcheck.tables.header import folded
@@ -184,7 +185,7 @@ class Planner:
             self.refuse_text(replace(need, kind="number"))
         return Input(need)
 
-    def _term_arguments(self, reading: Reading) -> tuple[tuple[str, object], ...]:
+    def _term_arguments(self, reading: Reading) -> tuple[tuple[str, Argument], ...]:
         """Only those that a term takes, so that `fbeta(2)` and `fbeta(3)` share their sums."""
         tally, check = reading.metric.tally, reading.rule.check
         columns = {param.name for param in check.metric.params if param.kind == "column"}
@@ -206,7 +207,7 @@ def _sample(
     scores: list[tuple[Input | None, ...]],
 ) -> Sample:
     own, tally = inputs[0], reading.metric.tally
-    weight = reading.weight and Input(reading.weight, "weight")
+    weight = Input(reading.weight, "weight") if reading.weight else None
     cluster = Input(need, "fingerprint") if (need := reading.keys.get("cluster")) else None
     together = (
         Input(own["column"].need, "fingerprint")

@@ -1,8 +1,9 @@
 """Everything that a rule's verdict rests on, with an entry for each result."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -40,20 +41,19 @@ class Estimates:
 
 
 def estimate(number: int, data: Work, reference: Work | None) -> Estimates:
-    rule, asked, passes = data.readings[number].rule, data.asked[number], data.passes
-    layout = _layout(number, data)
+    rule, layout = data.readings[number].rule, _layout(number, data)
     if not len(layout.shown):
         nothing = np.zeros(0)
         return Estimates([], nothing, nothing, nothing, nothing, gaps=(({}, _no_slices(rule)),))
-    against = (
-        _Against(number, data, reference)
-        if data.readings[number].uses_reference and reference
-        else None
-    )
-    each = [
-        _of_question(rule, label, one, layout, passes, against)
-        for label, one in asked.questions.items()
-    ]
+    each = []
+    for label, question in data.asked[number].questions.items():
+        one = _of_question(rule, question, layout, data.passes)
+        if reference and number in reference.asked:
+            partners = data.partners(number, reference)[layout.shown]
+            one = _against_reference(one, reference, number, label, partners)
+        if label is not None:
+            one = replace(one, keys=[{**key, "label": label} for key in one.keys])
+        each.append(one)
     whole = each[0] if len(each) == 1 else _concatenated(each)
     return replace(whole, gaps=_silent_feed(rule, layout))
 
@@ -63,104 +63,86 @@ def _layout(number: int, work: Work) -> Layout:
     return Layout(work.slices(number), census, work.labels.names if work.labels else ())
 
 
-@dataclass(frozen=True)
-class _Against:
-    """The reference, as seen from each of the data's slices."""
+def _of_question(rule: Rule, question: Question, layout: Layout, passes: Passes) -> Estimates:
+    shown, census, other = layout.shown, layout.census, question.other
+    values, undefined = _values(question.own, passes, layout)
+    compared_to = np.full(len(values), np.nan)
+    if other and other.study.overall:
+        compared_to[:], reason = _overall(other, passes, layout, rule)
+        undefined = (dict.fromkeys(range(len(values)), reason) if reason else {}) | undefined
+    elif other:
+        compared_to, reasons = _values(other, passes, layout)
+        undefined = {n: f"for the baseline, {why}" for n, why in reasons.items()} | undefined
 
-    number: int
-    data: Work
-    reference: Work
-
-    def at(self, shown: Array, theirs: Array) -> Array:
-        return np.append(theirs, np.nan)[self.data.partners(self.number, self.reference)[shown]]
-
-    def reasons(self, shown: Array, theirs: Mapping[int, str]) -> Reasons:
-        partners = self.data.partners(self.number, self.reference)[shown].tolist()
-        return {n: f"in the reference, {theirs[p]}" for n, p in enumerate(partners) if p in theirs}
-
-
-def _of_question(
-    rule: Rule,
-    label: str | None,
-    question: Question,
-    layout: Layout,
-    passes: Passes,
-    against: _Against | None,
-) -> Estimates:
-    check, shown, census, own = rule.check, layout.shown, layout.census, question.own
-    position = {number: n for n, number in enumerate(shown.tolist())}
-
-    def placed(reasons: Mapping[int, str], prefix: str = "") -> Reasons:
-        return {position[n]: prefix + reason for n, reason in reasons.items() if n in position}
-
-    values, reasons = _values(own, passes, layout)
-    value, undefined = values[shown], placed(reasons)
-    missing = placed(layout.too_many_missing(rule.allow_missing))
-    compared_to = np.full(len(shown), np.nan)
-    limit = max(abs(one.number) for one in check.limits)
-    uncertainty = Uncertainty(question, passes, limit)
-
-    def interval(level: float) -> Ends:
-        return _at(uncertainty.of_value(level), shown)
-
-    def their_interval(level: float) -> Ends:
-        return _at(uncertainty.of_value(level, OTHER), shown)
-
-    def difference(level: float, factor: float) -> Ends:
-        return _at(uncertainty.of_difference(level, factor), shown)
-
-    if check.anchor == "baseline" and question.other:
-        theirs, reasons = _values(question.other, passes, layout)
-        compared_to, undefined = theirs[shown], placed(reasons, "for the baseline, ") | undefined
-    elif check.anchor == "overall" and question.other:
-        compared_to[:], reason = _overall(question.other, passes, layout, rule)
-        undefined = (dict.fromkeys(range(len(shown)), reason) if reason else {}) | undefined
-    if against:
-        their_layout, their_passes = (
-            _layout(against.number, against.reference),
-            against.reference.passes,
-        )
-        asked = against.reference.asked[against.number].questions[label]
-        reasons = dict.fromkeys(
-            [-1, *np.flatnonzero(their_layout.empty).tolist()], "there are no such rows"
-        )
-        reasons |= their_layout.infinite_values()
-        if check.anchor == "reference":
-            theirs, why = _values(asked.own, their_passes, their_layout)
-            compared_to, reasons = against.at(shown, theirs), why | reasons
-        missing = (
-            against.reasons(shown, their_layout.too_many_missing(rule.allow_missing)) | missing
-        )
-        undefined |= against.reasons(shown, reasons)
-
-        def their_interval(level: float) -> Ends:
-            lower, upper = Uncertainty(asked, their_passes, limit).of_value(level)
-            return against.at(shown, lower), against.at(shown, upper)
-
-        def difference(level: float, factor: float) -> Ends:
-            return independent_difference(
-                value, interval(level), compared_to, their_interval(level), factor
-            )
-
-    support = census.support(check.metric.support, own.label)[shown]
+    support = census.support(rule.check.metric.support, question.own.label)[shown]
     estimates = Estimates(
-        keys=layout.keys if label is None else [{**key, "label": label} for key in layout.keys],
-        value=value,
+        keys=layout.keys,
+        value=values[shown],
         rows=census.rows[shown],
         support=support,
-        compared_to=compared_to,
+        compared_to=compared_to[shown],
         skipped=_skipped(rule, layout, support),
-        missing=missing,
-        undefined=undefined,
+        missing=_placed(layout.too_many_missing(rule.allow_missing), shown),
+        undefined=_placed(undefined, shown),
         note=partial(_note, question, passes, census, shown),
     )
     if not question.contrasts:
         return estimates
-    if not check.anchor:
-        return replace(estimates, interval=interval)
+    known = _uncertainty(rule, question, passes)
+    estimates = replace(estimates, interval=lambda level: _at(known.of_value(level), shown))
+    if not other:
+        return estimates
     return replace(
-        estimates, interval=interval, their_interval=their_interval, difference=difference
+        estimates,
+        their_interval=lambda level: _at(known.of_value(level, OTHER), shown),
+        difference=lambda level, factor: _at(known.of_difference(level, factor), shown),
     )
+
+
+def _against_reference(
+    own: Estimates, reference: Work, number: int, label: str | None, partners: Array
+) -> Estimates:
+    """`partners` has the reference's slice for each result, or -1."""
+    rule, layout = reference.readings[number].rule, _layout(number, reference)
+    question = reference.asked[number].questions[label]
+
+    def theirs(by_slice: Array) -> Array:
+        return np.asarray(np.append(by_slice, np.nan)[partners])
+
+    def told(reasons: Reasons) -> Reasons:
+        return {n: f"in the reference, {why}" for n, why in _placed(reasons, partners).items()}
+
+    absent = [-1, *np.flatnonzero(layout.empty).tolist()]
+    undefined = dict.fromkeys(absent, "there are no such rows") | layout.infinite_values()
+    missing = told(layout.too_many_missing(rule.allow_missing)) | own.missing
+    if rule.check.anchor != "reference":  # a drift rule
+        return replace(own, missing=missing, undefined=own.undefined | told(undefined))
+
+    values, reasons = _values(question.own, reference.passes, layout)
+    undefined = told(reasons | undefined) | own.undefined
+    both = replace(own, compared_to=theirs(values), missing=missing, undefined=undefined)
+    if not (interval := own.interval):
+        return both
+
+    def their_interval(level: float) -> Ends:
+        lower, upper = _uncertainty(rule, question, reference.passes).of_value(level)
+        return theirs(lower), theirs(upper)
+
+    def difference(level: float, factor: float) -> Ends:
+        ends = interval(level), their_interval(level)
+        return independent_difference(own.value, ends[0], both.compared_to, ends[1], factor)
+
+    return replace(both, their_interval=their_interval, difference=difference)
+
+
+def _uncertainty(rule: Rule, question: Question, passes: Passes) -> Uncertainty:
+    return Uncertainty(question, passes, max(abs(limit.number) for limit in rule.check.limits))
+
+
+def _placed(reasons: Reasons, slices: Array) -> Reasons:
+    """By position among the chosen slices, instead of by slice."""
+    chosen = enumerate(slices.tolist()) if reasons else ()
+    return {position: reasons[number] for position, number in chosen if number in reasons}
 
 
 def _values(measure: Measure, passes: Passes, layout: Layout) -> tuple[Array, Reasons]:
@@ -268,13 +250,14 @@ def _concatenated(each: list[Estimates]) -> Estimates:
 
         return joined if getattr(first, name) else None
 
+    arrays, slices = ("value", "rows", "support", "compared_to"), [one.keys for one in each]
+    fields: dict[str, Any] = {
+        **{name: np.concatenate([getattr(one, name) for one in each]) for name in arrays},
+        **{name: reasons(name) for name in ("skipped", "missing", "undefined")},
+        **{name: ends(name) for name in ("interval", "their_interval", "difference")},
+    }
     return Estimates(
-        [key for one in each for key in one.keys],
-        *(
-            np.concatenate([getattr(one, name) for one in each])
-            for name in ("value", "rows", "support", "compared_to")
-        ),
-        *map(reasons, ("skipped", "missing", "undefined")),
-        *map(ends, ("interval", "their_interval", "difference")),
+        keys=[key for keys in slices for key in keys],
         note=lambda position, missed: each[position // size].note(position % size, missed),
+        **fields,
     )

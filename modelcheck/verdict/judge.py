@@ -54,7 +54,7 @@ def judge(rule: Rule, slices: Estimates, timezone: str, now: datetime) -> RuleRe
 
 def holds(limit: Limit, value: Array, threshold: Array | float, size: Array | float = 0) -> Array:
     """Values that differ only by rounding are equal. NaN meets no limit."""
-    size = np.fmax(np.fmax(abs(value), abs(threshold)), size)
+    size = np.fmax(np.fmax(abs(value), np.abs(threshold)), size)
     equal = abs(value - threshold) <= TOLERANCE * size
     if limit.operator == "==":
         return np.asarray(equal)
@@ -74,8 +74,10 @@ def _results(rule: Rule, found: Estimates) -> Iterator[Result]:
             for one, at in zip(check.limits, thresholds, strict=True)
         ]
     )
-    missed, doubts = ~met, {}
-    intervals = differences = [None] * len(value)
+    missed = ~met
+    doubts: dict[int, str] = {}
+    intervals: list[Interval | None] = [None] * len(value)
+    differences = intervals
     if rule.confidence and found.interval:
         judged = len(value) - len(found.skipped) if rule.benefit_of_doubt else 1
         level = 1 - (1 - rule.confidence) / max(judged, 1)
@@ -150,8 +152,9 @@ def _by_interval(
         with np.errstate(all="ignore"):
             reach = np.where(centre > limit.number, centre - lower, upper - centre)
             growth = np.fmax(growth, (reach / (centre - limit.number)) ** 2)
+    doubt = f"the {100 * level:.4g}% interval lies across the limit"
     doubts = {
-        n: f"the {100 * level:.4g}% interval lies across the limit; {_to_settle(found.rows[n] * growth[n])}"
+        n: f"{doubt}; {_to_settle(found.rows[n] * growth[n])}"
         for n in np.flatnonzero(formed & ~met & ~missed).tolist()
     }
     return met & formed, missed & formed, doubts

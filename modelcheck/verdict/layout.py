@@ -26,7 +26,7 @@ class Layout:
     def shown(self) -> Array:
         """The slices that get a result: each window of each key that the rule has rows for."""
         width = self.slices.width
-        keys = self._present.any(axis=1) | (not self.slices.scope.by)
+        keys = np.asarray(self._present.any(axis=1) | (not self.slices.scope.by))
         for unknown, matches in self._matches.items():
             keys[unknown] &= not matches
         windows = np.arange(width - 1 if self.slices.windows else 1)
