@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
+from typing import TextIO
 
 PATIENCE = 1.0  # seconds before anything is shown
 
@@ -24,7 +25,7 @@ def step(description: str) -> Iterator[None]:
 @contextmanager
 def shown() -> Iterator[None]:
     """Show the innermost step on standard error while the block runs, if that is a terminal."""
-    if not sys.stderr.isatty():
+    if not is_terminal(sys.stderr):
         yield
         return
     finished = Event()
@@ -35,6 +36,10 @@ def shown() -> Iterator[None]:
     finally:
         finished.set()
         spinner.join()
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
 
 
 def _spin(finished: Event, started: float) -> None:

@@ -140,6 +140,11 @@ def test_no_green_report_survives_a_broken_run(arguments):
     assert Path("t.csv").read_text() == TABLE
 
 
+def test_explain_leaves_a_red_report_when_nothing_could_be_checked():
+    run = cli("explain", "absent.yaml", "--report", "r.json")
+    assert (run.status, "unexpected" in run.err, read_json("r.json")["passed"]) == (2, False, False)
+
+
 def test_report_paths_are_checked_before_the_table_is_read():
     run = cli("check", "good.yaml", "--data", "absent.csv", "--report", "t.csv/r.json")
     assert ("r.json" in run.err, "absent.csv" in run.err) == (True, False)
@@ -237,7 +242,7 @@ def test_a_terminal_gets_progress_and_colour_and_a_cancelled_job_a_red_report():
         while b"Waiting" not in shown:
             shown += os.read(screen, 4096)
         run.send_signal(signal.SIGTERM)
-        while b"error: the run was interrupted" not in shown:
+        while b"the run was interrupted" not in shown:
             shown += os.read(screen, 4096)
     os.close(screen)
     assert (run.returncode, b"\x1b[31m" in shown, read_json("r.json")["passed"]) == (2, True, False)

@@ -79,6 +79,11 @@ def test_tasks_and_columns(columns, roles, metric):
     assert run.out.count("# a guess") >= len(document["columns"])
 
 
+def test_two_rows_are_enough_but_no_targets_are_not():
+    assert "for regression" in init({"y_true": [1, 9], "y_pred": [0.5, 7.5]}).out
+    assert "holds no values" in init({"y_true": [None] * 2, "y_pred": [1, 0]}).err
+
+
 def test_a_score_column_for_each_class():
     scores = {f"p_{pet}": CHANCES[:, number] for number, pet in enumerate(PETS)}
     document = passing(init({"label": PET, **scores}))

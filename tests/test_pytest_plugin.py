@@ -145,3 +145,16 @@ def test_a_run_without_rule_files_imports_nothing_heavy(pytester):
     )
     command = [sys.executable, "-m", "pytest", "--disable-plugin-autoload", "-p", "modelcheck"]
     assert subprocess.run(command, capture_output=True).returncode == 0
+
+
+def test_a_rule_file_outside_the_root_folder(project):
+    pytester = project(a=GOOD)
+    pytester.runpytest(f"--rootdir={pytester.mkdir('root')}", "a.modelcheck.yaml", REPORT)
+    assert report(pytester)["passed"]
+
+
+def test_a_worker_that_dies_leaves_a_red_report(project):
+    pytester = project(a=GOOD)
+    pytester.makeconftest("import os\ndef pytest_runtest_call(): os._exit(1)")
+    pytester.runpytest_subprocess("-n", "1", "--max-worker-restart=0", REPORT)
+    assert report(pytester)["passed"] is False

@@ -57,11 +57,10 @@ class _Command(click.Command):
             raise
 
 
-def _run_options(command: Callable[..., None]) -> click.Command:
-    path = click.Path(path_type=Path, readable=False)
-    decorators = [
+def _run_options(command: Callable[..., int]) -> click.Command:
+    decorators: list[Callable[[Any], Any]] = [
         click.command(cls=_Command),
-        click.argument("paths", metavar="[RULES]...", nargs=-1, type=path),
+        click.argument("paths", metavar="[RULES]...", nargs=-1, type=options.PATH),
         click.option("--data", metavar="PATH", help="The table; - reads CSV from standard input."),
         click.option("--baseline", metavar="PATH", help="The table of the model to compare with."),
         click.option("--rule", "rules", metavar="CHECK", multiple=True, help="One more check."),
@@ -74,10 +73,12 @@ def _run_options(command: Callable[..., None]) -> click.Command:
             "reports",
             metavar="FILE",
             multiple=True,
-            type=path,
+            type=options.PATH,
             help="Write a report: .json, .html, .md, .xml (JUnit) or .prom.",
         ),
-        click.option("--history", metavar="FILE", type=path, help="Append the run to this file."),
+        click.option(
+            "--history", metavar="FILE", type=options.PATH, help="Append the run to this file."
+        ),
         click.option("--now", metavar="TIME", help="The time to go by, in ISO 8601."),
     ]
     result: Any = command
@@ -88,7 +89,7 @@ def _run_options(command: Callable[..., None]) -> click.Command:
 
 
 @_run_options
-def check(**given: Any) -> None:
+def check(**given: Any) -> int:
     """Check a table against rule files, or folders of them.
 
     Exit status: 0 passed, 1 the gate is closed, 2 something could not be checked.
@@ -97,12 +98,21 @@ def check(**given: Any) -> None:
     with _working():
         report, planned = _checked(run)
         report = planned.deliver(report)
-    show(report.render(run.format, color=has_color()))
-    _exit(report, closed=1)
+    try:
+        show(report.render(run.format, color=has_color()))
+    except Exception as error:  # the reports must agree with the exit status
+        replace(planned, history=None).deliver(gate.broken(gate.message(error)))
+        raise
+    is_on_screen = (
+        run.format == "text"
+        and progress.is_terminal(sys.stdout)
+        and progress.is_terminal(sys.stderr)
+    )
+    return _status(report, closed=1, repeat_errors=not is_on_screen)
 
 
 @_run_options
-def explain(**given: Any) -> None:
+def explain(**given: Any) -> int:
     """Find the slices behind each miss.
 
     Exit status: 0, or 2 if something could not be checked.
@@ -111,16 +121,19 @@ def explain(**given: Any) -> None:
     with _working():
         report, planned = _checked(run)
         report = replace(planned, reports=()).deliver(report)
+        text = None
         try:
-            explanation = report.explain()
-            for path in planned.reports:
-                explanation.write(path)
-            text = explanation.render(run.format)
+            if report.results:
+                explanation = report.explain()
+                for path in planned.reports:
+                    explanation.write(path)
+                text = explanation.render(run.format)
         except BaseException as error:
             report = gate.broken(*report.errors, _why(error))
+        if text is None:
             text = replace(planned, history=None).deliver(report).render(run.format)
     show(text)
-    _exit(report, closed=0)
+    return _status(report, closed=0)
 
 
 def _checked(run: Run) -> tuple[Report, outputs.Outputs]:
@@ -165,7 +178,7 @@ def _working() -> Iterator[None]:
         signal.signal(signal.SIGTERM, previous)
 
 
-def _exit(report: Report, closed: int) -> None:
-    for error in dict.fromkeys(report.errors):
+def _status(report: Report, closed: int, repeat_errors: bool = True) -> int:
+    for error in dict.fromkeys(report.errors) if repeat_errors else ():
         complain(error)
-    sys.exit(2 if report.errors else 0 if report.passed else closed)
+    return 2 if report.errors else 0 if report.passed else closed

@@ -1,6 +1,7 @@
 """Options that several commands share, and how they become keys of a rule file."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -10,6 +11,8 @@ from modelcheck.rules.load import Overrides
 from modelcheck.rules.nodes import Node
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)  # a fault in the file is reported by its reader
 
 columns = click.option(
     "--column",

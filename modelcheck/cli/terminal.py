@@ -4,17 +4,21 @@ import io
 import os
 import sys
 
+import click
+
+from modelcheck.progress import is_terminal
+
 
 def has_color() -> bool:
     wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return wanted and sys.stdout is not None and sys.stdout.isatty()
+    return wanted and is_terminal(sys.stdout)
 
 
 def show(text: str, error: bool = False) -> None:
     """A reader that has gone, as after `| head`, does not change the exit status."""
     stream = sys.stderr if error else sys.stdout
     if not isinstance(stream, io.TextIOWrapper):
-        print(text.removesuffix("\n"), file=stream)
+        click.echo(text.removesuffix("\n"), err=error)
         return
     try:
         # What goes to a file or a pipe is UTF-8, as rule files and Markdown must be.

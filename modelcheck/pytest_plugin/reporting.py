@@ -46,7 +46,7 @@ class Reporter:
         run.refusals = self.planned.refusals
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        file = report.nodeid.partition("::")[0]
+        file = report.location[0]
         if file.endswith(ENDINGS) and (report.failed or report.when == "call"):
             self.passed[file] = self.passed.get(file, True) and report.passed
 

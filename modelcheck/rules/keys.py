@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any, get_args
 
-from modelcheck.errors import ModelcheckError, did_you_mean, some
+from modelcheck.errors import ModelcheckError, at, did_you_mean, some
 from modelcheck.rules import scalars
 from modelcheck.rules.nodes import Node
 from modelcheck.rules.shapes import (
@@ -28,7 +28,7 @@ def _condition(node: Node) -> str:
     from modelcheck.tables.where import parse_condition
 
     text = TEXT.read(node)
-    with node.blamed():
+    with at(node.place):
         return parse_condition(text).text
 
 
@@ -114,9 +114,7 @@ OPTIONS = {
     "by": one_or_more(TEXT).then(_distinct).about("Columns to slice by: one result per slice."),
     "every": choice(get_args(Period)).about("Slice by windows of the time column."),
     "allow_failing": _SHARE.about("The share of slices that may miss with only a warning."),
-    "waive": short_or_long(_WAIVER.then(lambda one: (one,)), list_of(_WAIVER), "items").about(
-        "Misses that only warn until a date."
-    ),
+    "waive": one_or_more(_WAIVER).about("Misses that only warn until a date."),
     **DEFAULTS,
 }
 _RULE = short_or_long(

@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from modelcheck.errors import at
 from modelcheck.metrics import plugins
 from modelcheck.metrics.declaration import Metric
 from modelcheck.rules import consistency
@@ -95,6 +96,6 @@ def _rule(
         if option not in own and needed not in options:  # a default that is of no use here
             options.pop(option, None)
     text, check_node = options.pop("check")
-    with check_node.blamed():
+    with at(check_node.place):
         check = parse_check(text, find)
     return Rule(check, node.place, node.line, **options)

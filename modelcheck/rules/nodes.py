@@ -1,8 +1,7 @@
 """A value with the place where it was written: in a rule file, in Python or in an option."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from numbers import Number
@@ -26,14 +25,6 @@ class Node:
 
     def error(self, message: str) -> ModelcheckError:
         return ModelcheckError(f"{self.place}: {message}")
-
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        """Put this place in front of any error from the block."""
-        try:
-            yield
-        except ModelcheckError as error:
-            raise self.error(str(error)) from error.__cause__
 
     @property
     def text(self) -> str | None:

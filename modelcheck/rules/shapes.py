@@ -112,7 +112,7 @@ def mapping_of(value: Shape, wanted: str) -> Shape:
 
 def record(keys: Mapping[str, Shape], required: Sequence[str] = ()) -> Shape:
     """A mapping with these keys and no others."""
-    wanted = f"a mapping with keys such as {some(required or keys, 3)}"
+    wanted = f"a mapping with keys such as {some(required or list(keys)[:3])}"
 
     def read(node: Node) -> dict[str, Any]:
         entries = _entries(node, wanted)

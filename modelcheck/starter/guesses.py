@@ -116,6 +116,11 @@ def _find_target(found: Guesses) -> None:
     possible = [c for c in possible if not _has(c, _OF_A_MODEL) or _has(c, {"true", "actual"})]
     by_name = named(possible, "target") or [c for c in possible if "target" in c.name.lower()]
     found.take("target", by_name, "from its name")
+    empty = named([column for column in found.columns if not column.distinct], "target")
+    if empty and not by_name and "target" not in found.roles:
+        raise ModelcheckError(
+            f"{some([empty[0].name])} holds no values. Start from a table whose targets are known."
+        )
     candidates = by_name or possible
     rest = [column for column in found.unused if column not in by_name]
     predictions = [found.roles[r] for r in found.roles if r == "prediction"]
@@ -139,6 +144,9 @@ def _find_model(found: Guesses) -> None:
     _find_prediction(found)
     if target.is_binary and not found.class_scores:
         _find_score(found)
+        if target.is_number and "score" not in found.roles:  # a quantity that has only two values
+            numbers = [column for column in found.unused if column.is_number]
+            found.take("prediction", named(numbers, "prediction"), "from its name")
     if target.is_number and "prediction" not in found.roles:
         _find_ranking(found)
     if "prediction" in found.roles or found.class_scores:
@@ -172,7 +180,8 @@ def _find_prediction(found: Guesses) -> None:
 def _find_score(found: Guesses) -> None:
     numbers = _possible_scores(found)
     chances = [column for column in numbers if column.is_probability]
-    by_name = named(numbers, "score") or named(numbers, "prediction")
+    is_quantity = found.target.is_number and not found.target.is_zero_one  # or so it may be
+    by_name = named(numbers, "score") or named(chances if is_quantity else numbers, "prediction")
     by_name = by_name or [c for c in chances if c.name.casefold() in found.target.classes]
     found.take("score", [c for c in by_name if c in chances] or by_name, "from its name")
     if "prediction" not in found.roles:
@@ -180,7 +189,7 @@ def _find_score(found: Guesses) -> None:
 
 
 def _possible_scores(found: Guesses) -> list[Column]:
-    return [column for column in found.unused if column.is_number and column.distinct > 2]
+    return [c for c in found.unused if c.has_fractions or (c.is_number and c.distinct > 2)]
 
 
 def _find_ranking(found: Guesses) -> None:

@@ -85,6 +85,8 @@ def _met_by_constants(checks: list[str], found: Guesses, keys: dict[str, Any]) -
         prediction = found.roles.get("prediction")
         columns = scores | ({prediction.name: constant} if prediction else {})
         data = table.with_columns(pl.lit(value).alias(name) for name, value in columns.items())
+        if score:  # in a ranking, a row without a score was not retrieved
+            data = data.with_columns((score.values * 0 + scores[score.name]).alias(score.name))
         for rule in _measure(checks, keys | {"data": data}):
             if rule.passed:
                 shown = f"{constant:.4g}" if isinstance(constant, float) else some([constant])

@@ -1,4 +1,4 @@
-"""The commands around the gate: init, lint, history, metrics and schema."""
+"""Every command. `check` and `explain` have a file of their own."""
 
 import json
 import sys
@@ -10,21 +10,45 @@ import click
 
 from modelcheck import gate, progress
 from modelcheck.cli import options
+from modelcheck.cli.check import check, explain
 from modelcheck.cli.terminal import complain, show
 from modelcheck.errors import ModelcheckError, counted
 from modelcheck.metrics.plugins import Plugin, catalogue, find, with_installed
 from modelcheck.reports.files import check_writable
 from modelcheck.rules.keys import json_schema
 from modelcheck.rules.suite import Suite
+from modelcheck.version import __version__
 
-_PATH = click.Path(path_type=Path, readable=False)
+
+@click.group(
+    commands=[check, explain],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def modelcheck() -> None:
+    """A quality gate for machine-learning predictions: nothing passes that was not checked."""
 
 
-@click.command()
+def exit_status(arguments: Sequence[str] | None) -> int:
+    """Run a command. Whatever goes wrong is 2, since 1 says that the model missed a rule."""
+    try:
+        return modelcheck.main(arguments, "modelcheck", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+    except click.Abort:
+        complain("interrupted.")
+    except BaseException as error:
+        complain(gate.message(error))
+    return 2
+
+
+@modelcheck.command()
 @click.argument("table")
 @options.columns
 @options.positive
-@click.option("--output", metavar="FILE", type=_PATH, help="Write a new file instead of printing.")
+@click.option(
+    "--output", metavar="FILE", type=options.PATH, help="Write a new file instead of printing."
+)
 def init(table: str, columns: Sequence[str], positive: str | None, output: Path | None) -> None:
     """Write a first rule file for a table."""
     from modelcheck.starter import starter_file
@@ -43,9 +67,9 @@ def init(table: str, columns: Sequence[str], positive: str | None, output: Path 
     show(f"Wrote {output}. Read its guesses, then run: modelcheck check {output}", error=True)
 
 
-@click.command()
-@click.argument("paths", metavar="RULES...", nargs=-1, required=True, type=_PATH)
-def lint(paths: Sequence[Path]) -> None:
+@modelcheck.command()
+@click.argument("paths", metavar="RULES...", nargs=-1, required=True, type=options.PATH)
+def lint(paths: Sequence[Path]) -> int:
     """Check rule files without reading data."""
     with redirect_stdout(sys.stderr):
         loaded = gate.load(paths, {})
@@ -54,16 +78,17 @@ def lint(paths: Sequence[Path]) -> None:
     for error in errors:
         complain(error)
     if errors:
-        sys.exit(2)
+        return 2
     rules = sum(len(suite.rules) for suite in suites)
     show(f"No faults in {counted(rules, 'rule')} of {counted(len(suites), 'file')}.")
+    return 0
 
 
-@click.command()
-@click.argument("file", type=_PATH)
+@modelcheck.command()
+@click.argument("file", type=options.PATH)
 @options.formats("text", "json")
 @click.option(
-    "--report", "reports", metavar="FILE", multiple=True, type=_PATH, help="An HTML page."
+    "--report", "reports", metavar="FILE", multiple=True, type=options.PATH, help="An HTML page."
 )
 def history(file: Path, format: str, reports: Sequence[Path]) -> None:
     """Show past runs and each rule's trend."""
@@ -77,7 +102,7 @@ def history(file: Path, format: str, reports: Sequence[Path]) -> None:
     show(runs.render(format))
 
 
-@click.command()
+@modelcheck.command()
 @click.argument("name", required=False)
 @options.plugins
 def metrics(name: str | None, plugins: Sequence[str]) -> None:
@@ -90,7 +115,7 @@ def metrics(name: str | None, plugins: Sequence[str]) -> None:
     show(text)
 
 
-@click.command()
+@modelcheck.command()
 def schema() -> None:
     """Print the JSON Schema of the rule file, for editors."""
     show(json.dumps(json_schema(), indent=2))
