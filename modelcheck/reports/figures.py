@@ -8,7 +8,11 @@ from modelcheck.results import Interval, Result
 from modelcheck.rules.suite import Rule
 
 DIGITS = 4
-TIME_UNITS = ((86400.0, " d"), (3600.0, " h"), (60.0, " min"), (1.0, " s"))
+TIME_UNITS = {
+    4 * 86400: (86400.0, " d"),
+    3600: (3600.0, " h"),
+    60: (60.0, " min"),
+}  # by least limit
 
 
 class Figures(NamedTuple):
@@ -64,7 +68,7 @@ def unit_of(rule: Rule, limits: Iterable[float]) -> tuple[float, str]:
     if rule.check.metric.unit != "seconds" or rule.check.spread == "ratio":
         return 1.0, ""
     longest = max(limits, default=0.0)
-    return next((unit for unit in TIME_UNITS if longest >= 2 * unit[0]), TIME_UNITS[-1])
+    return next((unit for least, unit in TIME_UNITS.items() if longest >= least), (1.0, " s"))
 
 
 def _digits_apart(values: Iterable[float | None], limits: list[float], scale: float) -> int:

@@ -79,7 +79,7 @@ def _folded(suite: SuiteReport) -> Iterator[str]:
 def _closest_pass(report: RuleReport) -> str:
     rule = _code(wording.title(report.rule))
     if summary.is_sliced(report):
-        rule += f"<br>{wording.counts(summary.outcomes(report.results), 'slice')}, the closest:"
+        rule += f"<br>{wording.slice_counts(report)}, the closest:"
     [closest] = summary.worst(report.results, report.rule, 1)
     return _row(closest, report.rule, rule, list(report.notes))
 

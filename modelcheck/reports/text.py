@@ -106,8 +106,8 @@ def _hint(report: Report) -> Iterator[str]:
     failed = [suite.suite for suite in report.suites if suite.rules and not suite.passed]
     if failed:
         files = [shlex.quote(str(suite.file)) for suite in failed if suite and suite.file]
-        command = f"modelcheck explain {one_line(files[0]) if files else 'FILE'}"
-        yield f"To find the slices behind a miss: {command}"
+        which = f" {one_line(files[0])}" if files else ", or report.explain() in Python"
+        yield f"To find the slices behind a miss: modelcheck explain{which}"
 
 
 def _mark(word: str) -> str:

@@ -7,7 +7,7 @@ from unicodedata import category
 
 import modelcheck
 from modelcheck.errors import counted
-from modelcheck.reports.figures import figures
+from modelcheck.reports.figures import figures, number
 from modelcheck.reports.summary import Outcome, is_sliced, outcomes, rule_outcome, worst
 from modelcheck.results import Result, RuleReport, SuiteReport
 from modelcheck.rules.suite import Rule
@@ -21,8 +21,8 @@ PAST_TENSE: dict[Outcome, str] = {
     "skipped": "skipped",
 }
 SPREADS: dict[str | None, str] = {
-    "gap": "The largest slice's value minus the smallest's. ",
-    "ratio": "The smallest slice's value over the largest's. ",
+    "gap": "The gap is the largest slice's value minus the smallest's.",
+    "ratio": "The ratio is the smallest slice's value over the largest's.",
 }
 
 
@@ -83,8 +83,7 @@ def tally(suites: Sequence[SuiteReport]) -> str:
     found = Counter(rule_outcome(rule) for suite in suites for rule in suite.rules)
     parts = [counts({name: found[name] for name in PAST_TENSE if found[name]}, "rule")]
     if broken := sum(suite.error is not None for suite in suites):
-        which = f"{counted(broken, 'rule file')} " if len(suites) > 1 else ""
-        parts.insert(0, f"{which}could not be checked")
+        parts.insert(0, counted(broken, "error") if len(suites) > 1 else "could not be checked")
     return "; ".join(filter(None, parts)) or "nothing was checked"
 
 
@@ -98,9 +97,14 @@ def error(suite: SuiteReport) -> str:
 
 def counts(found: Mapping[Outcome, int], noun: str) -> str:
     return ", ".join(
-        f"{counted(number, noun) if first == 0 else f'{number:,}'} {PAST_TENSE[name]}"
-        for first, (name, number) in enumerate(found.items())
+        f"{f'{count:,}' if later else counted(count, noun)} {PAST_TENSE[name]}"
+        for later, (name, count) in enumerate(found.items())
     )
+
+
+def slice_counts(report: RuleReport) -> str:
+    noun = "window" if report.rule.every and not report.rule.by else "slice"
+    return counts(outcomes(report.results), noun)
 
 
 def title(rule: Rule) -> str:
@@ -111,6 +115,7 @@ def title(rule: Rule) -> str:
 
 def scope(rule: Rule) -> str:
     options = {
+        "at cutoff": rule.check.metric.family == "Labels" and _cutoff(rule),
         "by": ", ".join(rule.by),
         "every": rule.every,
         "last": rule.last and _duration(rule.last),
@@ -129,9 +134,7 @@ def slice_value(value: str | None) -> str:
 
 
 def meaning(rule: Rule) -> str:
-    metric = rule.check.metric
-    spread = SPREADS.get(rule.check.spread, "")
-    return prose(f"{spread}{metric.name}: {metric.meaning}" if metric.meaning else spread)
+    return prose(f"{rule.check.metric.meaning} {SPREADS.get(rule.check.spread, '')}")
 
 
 def size(result: Result) -> str:
@@ -164,7 +167,7 @@ def in_brief(report: RuleReport) -> str:
     """A rule in one line. Slices are counted, with the pass that came closest to missing."""
     if not is_sliced(report):
         return finding(report.results[0], report.rule)
-    line = counts(outcomes(report.results), "slice")
+    line = slice_counts(report)
     for closest in worst((r for r in report.results if r.status == "pass"), report.rule, 1):
         value = figures(closest, report.rule).value
         line += f"; closest pass {value} at {slice_name(closest.slice)}"
@@ -194,6 +197,10 @@ def signature(time: datetime) -> str:
 
 def moment(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def _cutoff(rule: Rule) -> str:
+    return "" if rule.cutoff is None else number(rule.cutoff, 12)
 
 
 def _in(interval: str) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from math import isfinite
 from typing import NamedTuple
 
 from modelcheck.pictures import Drift
@@ -26,12 +25,15 @@ class Row(NamedTuple):
     gauge: str  # positions, as variables for the style sheet
     remarks: list[str]
 
+    @property
+    def own_support(self) -> bool:
+        return self.result.support != self.result.rows
+
 
 @dataclass(frozen=True)
 class Card:
     report: RuleReport
     outcome: summary.Outcome
-    counts: str
     columns: list[str]  # of the slices; none if there is one plain result
     rows: list[Row]
     ticks: list[Tick]  # of the gauges
@@ -44,12 +46,10 @@ def card(report: RuleReport, drift: Drift | None, most_rows: int) -> Card:
     columns = next((list(result.slice) for result in results if result.slice), [])
     scale, unit = unit_of(rule, (limit for limit in results[0].limits if limit is not None))
     axis = _axis(results, rule)
-    ticks = Axis(axis.low / scale, axis.high / scale).ticks(5)
-    found = summary.outcomes(report.results)
+    ticks = Axis(axis.low / scale, axis.high / scale).ticks()
     return Card(
         report,
-        next(iter(found)),
-        wording.counts(found, "slice"),
+        summary.outcome(results[0]),
         [wording.one_line(column, 60) for column in columns],
         [_row(result, rule, columns, axis) for result in results],
         [Tick(tick.at, tick.label + unit) for tick in ticks],
@@ -81,7 +81,8 @@ def _axis(results: Sequence[Result], rule: Rule) -> Axis:
     if len(results) > 1 or _judged(results[0]) or rule.check.anchor:
         return Axis.around(spots, 0.12)
     # Two numbers alone always look equally far apart. The metric's range gives them a scale.
-    return Axis.around([*spots, 0, *filter(isfinite, rule.check.metric.bounds)], 0.05)
+    reach = 4 * max((abs(x) for x in spots if x is not None), default=0)
+    return Axis.around([*spots, 0, *(x for x in rule.check.metric.bounds if abs(x) <= reach)], 0.06)
 
 
 def _gauge(result: Result, rule: Rule, axis: Axis) -> str:

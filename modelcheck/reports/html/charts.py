@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from modelcheck.errors import counted
-from modelcheck.pictures import Categories, Curve, Drift, Fit, Histogram, ScoreCurves
+from modelcheck.pictures import Categories, Curve, Drift, Fit, Histogram, Point, ScoreCurves
 from modelcheck.reports.figures import number
 from modelcheck.reports.html.plot import Axis, Chart, Tick
 from modelcheck.reports.wording import one_line, scope
 
 SHARE = Axis(0, 1)
 SHADES = 6
+OVERFLOW = "The outer bins include what lies beyond them."
 STYLES = {"model": "main", "current": "main", "baseline": "other", "reference": "other"}
 
 
@@ -30,7 +31,8 @@ class Bars(NamedTuple):
 
 def gallery(picture: ScoreCurves | Fit) -> tuple[str, str, list[Chart]]:
     """A heading, the rows that were drawn, and their charts."""
-    rows = f"{counted(picture.rows, 'row')} {scope(replace(picture.rule, by=(), every=None))}"
+    unsliced = replace(picture.rule, by=(), every=None, cutoff=None)
+    rows = f"{counted(picture.rows, 'row')} {scope(unsliced)}"
     if isinstance(picture, Fit):
         return "Errors", rows, [_predicted_against_actual(picture), _residuals(picture.residuals)]
     charts = [_roc(picture), _precision_recall(picture)]
@@ -53,16 +55,15 @@ def percent(share: float) -> str:
 
 def _roc(picture: ScoreCurves) -> Chart:
     chart = Chart("ROC curve", SHARE, SHARE, "False positive rate", "True positive rate")
-    chart.caption = "Every possible cutoff. Nearer the top left is better."
-    chart.line("guide", [(0, 0), (1, 1)], "chance")
-    return _with_curves(chart, picture.roc)
+    chart.caption = "As the cutoff moves. Nearer the top left is better."
+    return _with_curves(chart, picture.roc, "chance", [(0, 0), (1, 1)])
 
 
 def _precision_recall(picture: ScoreCurves) -> Chart:
     chart = Chart("Precision against recall", SHARE, SHARE, "Recall", "Precision")
-    chart.caption = "Every possible cutoff. Nearer the top right is better."
-    chart.line("guide", [(0, picture.positive_share), (1, picture.positive_share)], "chance")
-    return _with_curves(chart, picture.precision_recall)
+    chart.caption = "As the cutoff moves. Nearer the top right is better."
+    chance = [(0.0, picture.positive_share), (1.0, picture.positive_share)]
+    return _with_curves(chart, picture.precision_recall, "chance", chance)
 
 
 def _calibration(picture: ScoreCurves) -> Chart:
@@ -71,27 +72,28 @@ def _calibration(picture: ScoreCurves) -> Chart:
     axis = Axis(0, 1 if top > 0.6 or top < 1e-300 else 1.1 * top)
     chart = Chart("Calibration", axis, axis, "Mean score", "Share that is positive")
     chart.caption = "Rows grouped by score. On the diagonal, a score is a true probability."
-    chart.line("guide", [(0, 0), (axis.high, axis.high)], "ideal")
     for model, curve in picture.calibration.items():
         for x, y in curve.points:
             chart.dot(f"small {STYLES[model]}", x, y, f"score {number(x)}, {percent(y)} positive")
-    return _with_curves(chart, picture.calibration)
+    return _with_curves(chart, picture.calibration, "ideal", [(0, 0), (axis.high, axis.high)])
 
 
-def _with_curves(chart: Chart, curves: Mapping[str, Curve]) -> Chart:
-    for model, curve in reversed(list(curves.items())):  # the main model goes on top
+def _with_curves(chart: Chart, curves: Mapping[str, Curve], guide: str, ends: list[Point]) -> Chart:
+    for model, curve in curves.items():
         chart.line(STYLES[model], curve.points, model)
         for cutoff, (x, y) in curve.marks.items():
             tip = f"{model} at cutoff {number(cutoff)}: {number(x)}, {number(y)}"
             name = "cutoff " + ", ".join(map(number, curve.marks))
             chart.dot(f"ring {STYLES[model]}", x, y, tip, name)
+    chart.line("guide", ends, guide)
     return chart
 
 
 def _predicted_against_actual(fit: Fit) -> Chart:
     axis = Axis.around(fit.edges, 0)
     chart = Chart("Predicted against actual", axis, axis, "Actual", "Predicted")
-    chart.caption = "A stronger shade is more rows. Above the diagonal, predictions are too high."
+    chart.caption = "A stronger shade is more rows. Above the diagonal, predictions are too high. "
+    chart.caption += OVERFLOW
     fullest = max(map(max, fit.shares))
     cells: dict[int, list[list[tuple[float, float]]]] = {}
     for (left, right), column in zip(pairwise(fit.edges), fit.shares, strict=True):
@@ -118,7 +120,7 @@ def _histogram(histogram: Histogram, title: str, x_title: str, caption: str) -> 
     top = max(map(max, histogram.shares.values())) or 1
     x = Axis.around(histogram.edges, 0)
     chart = Chart(title, x, Axis(0, 108 * top), x_title, "% of rows")
-    chart.caption = f"{caption} The end bins include what lies beyond them.".strip()
+    chart.caption = f"{caption} {OVERFLOW}"
     if histogram.of_times:
         chart.x_ticks = [Tick(0, _time(x.low)), Tick(100, _time(x.high))]
     for name, shares in histogram.shares.items():
@@ -147,6 +149,5 @@ def _bars(categories: Categories, title: str, caption: str) -> Bars:
         )
         for index, value in enumerate(categories.values)
     ]
-    if any(sum(shares) < 0.9999 for shares in categories.shares.values()) and not caption:
-        caption = "Only the values that moved most are listed."
+    caption = f"Shares of rows, for the values that moved most. {caption}"
     return Bars(title, caption, {f"bar {STYLES[name]}": name for name in categories.shares}, rows)

@@ -23,13 +23,14 @@ class Class(NamedTuple):
     precision: str
     recall: str
     f1: str
-    mistaken_for: str
+    mistaken_for: str  # most often
 
 
 def heatmap(confusion: Confusion) -> Heatmap:
-    """If there are too many labels, those that are in the most mistakes."""
+    """If there are too many labels, those of the commonest mistakes."""
     counts = np.asarray(confusion.counts)
-    mistakes = counts.sum(0) + counts.sum(1) - 2 * counts.diagonal()
+    wrong = counts - np.diag(counts.diagonal())
+    mistakes = np.maximum(wrong.max(0), wrong.max(1))
     kept = np.sort(np.argsort(-mistakes, kind="stable")[:MOST_IN_HEATMAP])
     shares = 100 * counts / np.maximum(counts.sum(1, keepdims=True), 1)
     return Heatmap(

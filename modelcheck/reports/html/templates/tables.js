@@ -20,9 +20,11 @@ function compare(a, b) {
 
 for (const table of document.querySelectorAll("table.sortable")) {
   const body = table.tBodies[0];
-  const worstFirst = [...body.rows].map((row) => ({
+  const worstFirst = [...body.querySelectorAll("tr:not(.remark)")].map((row) => ({
     row,
-    text: [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase(),
+    remarks: row.nextElementSibling?.matches(".remark") ? [row.nextElementSibling] : [],
+    // The status and the names, without the numbers: "12" should find store 12.
+    text: [...row.querySelectorAll("td:first-child, th")].map((cell) => cell.textContent).join(" ").toLowerCase(),
   }));
   let rows = worstFirst;
   let most = FIRST;
@@ -33,8 +35,9 @@ for (const table of document.querySelectorAll("table.sortable")) {
   const show = () => {
     const words = filter.value.toLowerCase().split(/\s+/);
     const found = rows.filter(({ text }) => words.every((word) => text.includes(word)));
-    body.replaceChildren(...found.slice(0, most).map(({ row }) => row));
-    count.textContent = `${body.rows.length} of ${found.length.toLocaleString("en")} shown`;
+    const shown = found.slice(0, most);
+    body.replaceChildren(...shown.flatMap(({ row, remarks }) => [row, ...remarks]));
+    count.textContent = `${shown.length} of ${found.length.toLocaleString("en")} shown`;
     more.hidden = found.length <= most;
   };
   filter.oninput = show;
@@ -45,7 +48,7 @@ for (const table of document.querySelectorAll("table.sortable")) {
   if (rows.length > FIRST) {
     const tools = make("div", { className: "tools" });
     tools.append(filter, count, more);
-    table.parentElement.after(tools);
+    table.parentElement.before(tools);
   }
 
   const headings = [...table.tHead.querySelectorAll("th")];
