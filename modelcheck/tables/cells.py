@@ -31,6 +31,8 @@ def as_text(values: pl.Series) -> pl.Series:
     dtype = values.dtype
     if is_text(dtype) or dtype.is_decimal():
         text = computed(values.cast(pl.String), _CELL.str.strip_chars().replace("", None))
+        if text.str.contains(r"\p{Mark}").any():  # macOS writes an accent apart from its letter
+            text = text.str.normalize("NFC")
         if dtype.is_decimal():  # 1.50 is stored with its scale, but is the number 1.5
             text = text.str.replace(r"(\.\d*?)0+$", "${1}").str.strip_suffix(".")
         return computed(text, _respelt(_CELL)) if text.str.contains(_MAY_RESPELL).any() else text

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 import polars as pl
 
@@ -12,7 +13,7 @@ TITLE_LINES = 100  # the most that may stand above a header
 
 
 def folded(name: str) -> str:
-    return name.strip().casefold()
+    return normalize("NFC", name.strip().casefold())
 
 
 def find_column(name: str, header: Sequence[str], table: str) -> str | None:

@@ -8,6 +8,7 @@ import polars as pl
 from modelcheck.errors import ModelcheckError, some
 from modelcheck.parts import PART_ROWS, Local
 from modelcheck.tables.cells import is_empty
+from modelcheck.tables.header import folded
 from modelcheck.tables.raw import EMPTY_ROW, Raw, Selection, numbered_row, raw_name
 
 KEPT_ROWS = 20_000_000  # a larger table is read again on every visit
@@ -66,7 +67,7 @@ def _spellings(header: Sequence[str], first: str, scan: Scan, file: str) -> dict
     own = (*scan.header, *scan.constants)
     if sorted(own) == sorted(header):
         return {column: column for column in header}
-    theirs, ours = ({name.strip().casefold(): name for name in names} for names in (header, own))
+    theirs, ours = ({folded(name): name for name in names} for names in (header, own))
     if theirs.keys() == ours.keys() and len(header) == len(theirs) == len(own):
         return {theirs[folded]: ours[folded] for folded in theirs}
     raise ModelcheckError(
