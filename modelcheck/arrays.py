@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from modelcheck.lazy import lazy
+
 Array = NDArray[Any]
+FEW = 8  # to compare with so many codes is faster than to count them all at once
 
 
 @dataclass(frozen=True)
@@ -24,33 +27,32 @@ class Groups:
             values = weight if values is None else values
         else:
             values = values * weight
-        if self.codes is not None:
-            return np.bincount(self.codes, values, self.size).astype(float, copy=False)
         if values is None:
-            return np.array([float(self.rows)])
+            return self._counts
+        if self.codes is not None:
+            return np.bincount(self._wide, values, self.size).astype(float, copy=False)
         return np.array([np.count_nonzero(values) if values.dtype == bool else values.sum()], float)
 
     def table(self, inner: Array, width: int, weight: Array | None = None) -> Array:
         """The weight in each group (down) for each inner code (across)."""
-        if self.codes is None and weight is None and width == 2:
-            ones = np.count_nonzero(inner)
-            return np.array([[self.rows - ones, ones]], float)
+        if self.codes is None and weight is None and width <= FEW:
+            return np.array([[np.count_nonzero(inner == code) for code in range(width)]], float)
         return self.within(inner, width).sum(weight).reshape(self.size, width)
 
     def largest(self, values: Array) -> Array:
         if self.codes is None:
             return np.array([values.max(initial=-np.inf)])
         largest = np.full(self.size, -np.inf)
-        np.maximum.at(largest, self.codes, values)
+        np.maximum.at(largest, self._wide, values)
         return largest
 
     def each(self, by_group: Array) -> Any:
         """Each row's own entry of an array with one entry per group."""
-        return by_group[0] if self.codes is None else by_group.take(self.codes, axis=0)
+        return by_group[0] if self.codes is None else by_group.take(self._wide, axis=0)
 
     def within(self, inner: Array, width: int) -> "Groups":
         """These groups, each split in `width` by an inner code."""
-        codes = inner if self.codes is None else self.codes.astype(np.intp) * width + inner
+        codes = inner if self.codes is None else self._wide * width + inner
         return Groups(self.size * width, self.rows, codes)
 
     def take(self, rows: Array) -> "Groups":
@@ -59,6 +61,16 @@ class Groups:
     @property
     def indices(self) -> Array:
         return np.zeros(self.rows, np.uint8) if self.codes is None else self.codes
+
+    @lazy
+    def _wide(self) -> Array:
+        """NumPy would make this copy for every sum."""
+        return self.indices.astype(np.intp, copy=False)
+
+    @lazy
+    def _counts(self) -> Array:
+        counts = [self.rows] if self.codes is None else np.bincount(self._wide, None, self.size)
+        return np.array(counts, float)
 
 
 def narrow(codes: Array, size: int) -> Array:

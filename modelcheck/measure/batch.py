@@ -89,17 +89,17 @@ class Batch:
         of_labels = all(isinstance(key, Input) and key.reading == "label" for key in self.columns)
         if not (of_labels and self.columns and self.weight is None and 4 * cells < len(self)):
             return self
-        cell = self.slices.indices.astype(np.min_scalar_type(-cells))
+        cell = np.zeros(1, np.min_scalar_type(-cells - 1))
         for codes in self.columns.values():
             cell = cell * self.classes + codes
-        counts = np.bincount(cell, minlength=cells)
+        counts = self.slices.table(cell, cells // self.slices.size).ravel()
         filled = np.flatnonzero(counts)
         shape = (self.slices.size, *[self.classes] * len(self.columns))
         slices, *columns = np.unravel_index(filled, shape)
         groups = Groups(
             self.slices.size, len(filled), None if self.slices.codes is None else slices
         )
-        copies = counts[filled].astype(float)
+        copies = counts[filled]
         merged = dict(zip(self.columns, columns, strict=True))
         return replace(self, slices=groups, columns=merged, weight=copies, copies=copies)
 
@@ -157,18 +157,18 @@ class _Column(NamedTuple):
 
 
 def _read(part: Part, labels: Labels | None, one: Input) -> _Column:
-    column = part[one.need]
     if one.reading == "label" and one.cutoff is None:
         assert labels
         codes = labels.of(part, one.need)
         return _Column(codes, codes == MISSING if codes.min(initial=0) == MISSING else None)
     if one.reading in ("presence", "fingerprint", "key"):
+        column = part[one.need]
         empty = is_empty(column).to_numpy()
         values = {"presence": lambda: ~empty, "fingerprint": lambda: fingerprints(column)}
         return _Column(values.get(one.reading, lambda: column)(), empty if empty.any() else None)
 
-    numbers = (column if column.dtype.is_float() else column.to_physical().cast(float)).to_numpy()
-    finite = np.isfinite(numbers).all()
+    numbers = part.numbers(one.need)
+    finite = part.once(("finite", one.need), lambda: np.isfinite(numbers).all())
     faults = () if finite else (np.isnan(numbers), np.isinf(numbers))
     if one.reading == "weight" and (negative := numbers[numbers < 0]).size:
         raise ModelcheckError(f"column {one.need.name!r} holds a negative weight, {negative[0]:g}.")

@@ -82,7 +82,9 @@ class Labels:
         def coded() -> Array:
             factor = part.factor(need)
             known = [self.codes.get(text, MISSING) for text in factor.texts]
-            codes = np.array(known, np.min_scalar_type(-len(self.names) - 1)).take(factor.codes)
+            table = np.array(known, np.min_scalar_type(-len(self.names) - 1))
+            as_they_are = known == list(range(len(known)))
+            codes = factor.codes.astype(table.dtype) if as_they_are else table.take(factor.codes)
             if (blank := self.columns.blank(part, need)) is not None:
                 codes[blank] = MISSING
             return codes

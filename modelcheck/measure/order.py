@@ -5,14 +5,14 @@ of the ranges above it to know every step exactly. So no one task ever sorts the
 """
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from modelcheck.arrays import Array, Groups, descending, narrow, partition, starts_of
+from modelcheck.lazy import lazy
 from modelcheck.measure.batch import concatenated
 from modelcheck.measure.formula import STEP
 from modelcheck.measure.influence import Units
@@ -61,7 +61,7 @@ class Piece(NamedTuple):
     def weights(self) -> Array:
         """For each group, the weight of its negatives and of its positives."""
         positive = np.ones(self.groups.rows, bool) if self.positive is None else self.positive
-        return self.groups.table(positive, 2, self.weight)
+        return replace(self.groups).table(positive.view(np.uint8), 2, self.weight)  # keeps no copy
 
 
 def deal(rows: Rows, edges: Array, home: int | None) -> Iterator[tuple[int, Piece]]:
@@ -188,7 +188,7 @@ class Range:
         np.copyto(sides[1], sides[0], where=self.positive)
         return np.asarray(sides[1])
 
-    @cached_property
+    @lazy
     def units(self) -> Units:
         return Units(self.groups, self.weight)
 
@@ -222,7 +222,7 @@ class Range:
                 values[start:end] = call(term, {**own, "reference": reference}.get)
         return values
 
-    @cached_property
+    @lazy
     def _by_group(self) -> dict[str, Array]:
         negatives, positives = self.around.whole.T
         return {"positives": positives, "negatives": negatives, "unit": self.around.unit}

@@ -39,6 +39,13 @@ class Part:
         """One of a join's flags, if the part has it."""
         return self.frame.get_column(name).to_numpy() if name in self.frame else None
 
+    def numbers(self, need: Need) -> Array:
+        """Floats as they are stored, and NaN for none. A time is microseconds since 1970."""
+        values = self[need].to_numpy()
+        if values.dtype.kind == "M":
+            return np.where(np.isnat(values), np.nan, values.view(np.int64))
+        return values if values.dtype.kind == "f" else values.astype(float)
+
     def factor(self, need: Need) -> Factor:
         return self.once(need, lambda: factorise(self[need]))
 

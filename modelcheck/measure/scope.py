@@ -90,15 +90,32 @@ class Keys:
     def values(self) -> list[tuple[str | None, ...]]:
         return self.frame.rows() or [()] * (not self.by)
 
+    @cached_property
+    def unknown(self) -> dict[tuple[str | None, ...], int]:
+        """The combinations that have an unknown value, with their numbers."""
+        return {key: number for number, key in enumerate(self.values) if UNKNOWN in key}
+
+    @cached_property
+    def named(self) -> list[dict[str, str | None]]:
+        """As results show them."""
+        shown = self.frame.select(pl.all().replace(UNKNOWN, None)) if self.unknown else self.frame
+        names = [need.name for need in self.by]
+        return shown.rename(dict(zip(shown.columns, names, strict=True))).to_dicts() or [{}]
+
     def codes(self, part: Part) -> Array:
         def coded() -> Array:
             codes, combinations = _combined(part, self.by)
-            known = self.frame.with_row_index("code")
-            on = combinations.columns
-            joined = combinations.join(known, on, "left", nulls_equal=True, maintain_order="left")
-            return narrow(joined["code"].fill_null(0).to_numpy(), len(known)).take(codes)
+            prints, numbers = self._index
+            places = prints.searchsorted(combinations.hash_rows().to_numpy())
+            return numbers.take(places, mode="clip").take(codes)  # a row not kept may get any
 
         return part.once(("slices", self.by), coded)
+
+    @cached_property
+    def _index(self) -> tuple[Array, Array]:
+        prints = self.frame.hash_rows().to_numpy()
+        order = prints.argsort()
+        return prints[order], narrow(order, len(order))
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from modelcheck.arrays import Array, Groups
+from modelcheck.lazy import lazy
 from modelcheck.measure.batch import Batch, Input
 from modelcheck.metrics.declaration import Argument
 from modelcheck.metrics.tallies import Steps, Tally, Term, parameters
@@ -70,7 +70,7 @@ class Rows:
             return getattr(self, f"_{name}")
         return self._repeated(self._column(name)) if name in dict(self.study.inputs) else ABSENT
 
-    @cached_property
+    @lazy
     def groups(self) -> Groups:
         slices, labels = self.batch.slices, len(self.study.labels)
         if self.study.overall:
@@ -84,7 +84,7 @@ class Rows:
             return repeated
         return repeated.within(np.repeat(np.arange(labels), slices.rows), labels)
 
-    @cached_property
+    @lazy
     def weight(self) -> Array | None:
         weight: Array | None = self._repeated(self.batch.weight)
         return weight
@@ -101,16 +101,16 @@ class Rows:
         labels = len(self.study.labels)
         return np.tile(values, labels) if labels > 1 and values is not None else values
 
-    @cached_property
+    @lazy
     def _error(self) -> Any:
         return self("prediction") - self("target")
 
-    @cached_property
+    @lazy
     def _positive(self) -> Array:
         each = [self._column("target") == label for label in self.study.labels]
         return np.asarray(each[0] if len(each) == 1 else np.concatenate(each))
 
-    @cached_property
+    @lazy
     def _score(self) -> Any:
         if not self.study.labels:
             return self._scores[:, 0]
@@ -124,12 +124,12 @@ class Rows:
         only_order = isinstance(self.study.tally, Steps) and not self.study.tally.largest
         return (not only_order or self.study.micro) - self._scores[:, 0]
 
-    @cached_property
+    @lazy
     def _scores(self) -> Array:
         columns = [self.batch.columns[one] for one in self.study.scores if one]
         return np.asarray(columns[0][:, None] if len(columns) == 1 else np.stack(columns).T)
 
-    @cached_property
+    @lazy
     def _true_score(self) -> Array:
         target = self._column("target")
         if self._scores.shape[1] > 1:

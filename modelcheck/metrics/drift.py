@@ -1,12 +1,13 @@
 """How far a column has moved from the reference. These are sizes, not tests of significance."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from math import inf
 from typing import Literal
 
 import numpy as np
 
+from modelcheck.lazy import lazy
 from modelcheck.metrics.declaration import Param, Values
 from modelcheck.metrics.registry import metric
 from modelcheck.metrics.tallies import Shares, Steps
@@ -36,7 +37,7 @@ class Distribution:
         """Sums are taken from here, so that values far from zero do not cancel."""
         return float(self.values[len(self.values) // 2])
 
-    @cached_property
+    @lazy
     def _running(self) -> Values:
         return np.concatenate([[0], np.cumsum(self.values[::-1] - self._centre)])
 

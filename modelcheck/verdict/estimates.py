@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from modelcheck.verdict.layout import SLACK, Key, Layout
 from modelcheck.verdict.uncertainty import Ends, Uncertainty, independent_difference
 
 Reasons = dict[int, str]  # by position
+Note = Callable[[int, bool], str | None]  # for a position, and whether the result there missed
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Estimates:
     interval: Callable[[float], Ends] | None = None
     their_interval: Callable[[float], Ends] | None = None
     difference: Callable[[float, float], Ends] | None = None
-    note: Callable[[int, bool], str | None] = lambda position, missed: None
+    note: Note | None = None
     gaps: tuple[tuple[Key, str], ...] = ()  # what could not be judged at all
 
 
@@ -84,7 +84,7 @@ def _of_question(rule: Rule, question: Question, layout: Layout, passes: Passes)
         skipped=_skipped(rule, layout, support),
         missing=_placed(layout.too_many_missing(rule.allow_missing), shown),
         undefined=_placed(undefined, shown),
-        note=partial(_note, question, passes, census, shown),
+        note=_noter(question, passes, census, shown),
     )
     if not question.contrasts:
         return estimates
@@ -212,19 +212,19 @@ def _no_slices(rule: Rule) -> str:
     return "no row matches, or none has a time" if rule.every else "no row matches"
 
 
-def _note(
-    question: Question, passes: Passes, census: Census, shown: Array, position: int, missed: bool
-) -> str | None:
-    study, number = question.own.study, shown[position]
+def _noter(question: Question, passes: Passes, census: Census, shown: Array) -> Note | None:
+    study = question.own.study
     if "fixed" in census.counts:
-        fixed, broken = (int(census.counts[name][number]) for name in ("fixed", "broken"))
-        return f"against the baseline, it fixed {counted(fixed, 'row')} and broke {broken:,}"
+        fixed, broken = (census.counts[name][shown].astype(int) for name in ("fixed", "broken"))
+        return lambda n, _: (
+            f"against the baseline, it fixed {counted(fixed[n], 'row')} and broke {broken[n]:,}"
+        )
     if study in passes.references:
-        return passes.comparisons[binned(study)].moved(number) if missed else None
-    if isinstance(study.tally, Steps) and len(study.labels) == 1:
-        for best in passes.totals[study].largest.values():
-            if best[number].real > 0:
-                return f"at the cutoff {float(best[number].imag)!r}"
+        bins = passes.comparisons[binned(study)]
+        return lambda n, missed: bins.moved(shown[n]) if missed else None
+    if isinstance(study.tally, Steps) and study.tally.largest and len(study.labels) == 1:
+        (best,) = (maxima[shown].tolist() for maxima in passes.totals[study].largest.values())
+        return lambda n, _: f"at the cutoff {best[n].imag!r}" if best[n].real > 0 else None
     return None
 
 
@@ -250,6 +250,7 @@ def _concatenated(each: list[Estimates]) -> Estimates:
 
         return joined if getattr(first, name) else None
 
+    notes = [one.note for one in each if one.note]
     arrays, slices = ("value", "rows", "support", "compared_to"), [one.keys for one in each]
     fields: dict[str, Any] = {
         **{name: np.concatenate([getattr(one, name) for one in each]) for name in arrays},
@@ -258,6 +259,6 @@ def _concatenated(each: list[Estimates]) -> Estimates:
     }
     return Estimates(
         keys=[key for keys in slices for key in keys],
-        note=lambda position, missed: each[position // size].note(position % size, missed),
+        note=(lambda n, missed: notes[n // size](n % size, missed)) if notes else None,
         **fields,
     )

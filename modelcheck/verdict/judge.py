@@ -1,8 +1,9 @@
 """The verdict on a rule: each value against its limits, and then what excuses a miss."""
 
+import gc
 import operator
-from collections.abc import Iterator
 from datetime import datetime
+from itertools import repeat
 from math import floor, isfinite, log10
 
 import numpy as np
@@ -10,20 +11,21 @@ import numpy as np
 from modelcheck.arrays import Array
 from modelcheck.results import Interval, Result, RuleReport, Status
 from modelcheck.rules.suite import Limit, Rule, Severity
-from modelcheck.verdict.estimates import Estimates
+from modelcheck.verdict.estimates import Estimates, Reasons
 from modelcheck.verdict.layout import SLACK
 from modelcheck.verdict.spreads import best_and_worst, collapsed
 from modelcheck.verdict.uncertainty import Ends
 from modelcheck.verdict.waivers import waived
 
 TOLERANCE = 1e-12
+NO_INTERVAL = "no interval can be formed: too few independent rows or clusters"
 ORDERS = {"<": operator.lt, "<=": operator.lt, ">": operator.gt, ">=": operator.gt}
 
 
 def judge(rule: Rule, slices: Estimates, timezone: str, now: datetime) -> RuleReport:
     check = rule.check
     found = collapsed(check, slices) if check.spread and slices.keys else slices
-    results = _within_allowance(rule, list(_results(rule, found)), found)
+    results = _within_allowance(rule, _results(rule, found), found)
 
     for key, reason in found.gaps:
         gap = Result(
@@ -62,7 +64,7 @@ def holds(limit: Limit, value: Array, threshold: Array | float, size: Array | fl
     return np.asarray(beyond | equal if "=" in limit.operator else beyond & ~equal)
 
 
-def _results(rule: Rule, found: Estimates) -> Iterator[Result]:
+def _results(rule: Rule, found: Estimates) -> list[Result]:
     check, value, other = rule.check, found.value, found.compared_to
     thresholds = [
         one.number + one.factor * other if one.anchor else np.full(len(value), one.number)
@@ -75,7 +77,7 @@ def _results(rule: Rule, found: Estimates) -> Iterator[Result]:
         ]
     )
     missed = ~met
-    doubts: dict[int, str] = {}
+    doubts: Reasons = {}
     intervals: list[Interval | None] = [None] * len(value)
     differences = intervals
     if rule.confidence and found.interval:
@@ -83,59 +85,57 @@ def _results(rule: Rule, found: Estimates) -> Iterator[Result]:
         level = 1 - (1 - rule.confidence) / max(judged, 1)
         ends = found.interval(level)
         met, missed, doubts = _by_interval(rule, found, level, ends)
-        intervals = _pairs(ends)
+        intervals = _pairs((np.where(np.isnan(value), np.nan, ends[0]), ends[1]))
         differences = _pairs(found.difference(level, 1)) if found.difference else differences
 
-    columns = zip(
+    # Later verdicts override earlier ones. Only the exceptions are handled one by one.
+    statuses = np.array(["inconclusive", "pass", "fail"], object)[met + 2 * missed]
+    severities = np.full(len(value), rule.severity, object)
+    reasons = np.array([NO_INTERVAL, None])[(met | missed).astype(int)]
+    no_rows = np.flatnonzero(met & (found.rows == 0)).tolist() if not rule.every else []
+    exceptions: list[tuple[Reasons, Status, Severity]] = [
+        (doubts, "inconclusive", "warn" if rule.benefit_of_doubt else rule.severity),
+        (dict.fromkeys(no_rows, "no row matches"), "inconclusive", rule.severity),
+        (found.undefined | found.missing, "inconclusive", rule.severity),
+        (found.skipped, "skipped", rule.severity),
+    ]
+    for positions, status, severity in exceptions:
+        for n, reason in positions.items():
+            statuses[n], severities[n], reasons[n] = status, severity, reason
+
+    notes: list[str | None] = [None] * len(value)
+    if found.note:
+        for n in np.flatnonzero(~np.isnan(value)).tolist():
+            notes[n] = found.note(n, not met[n])
+    fields = zip(
+        repeat(check.text),
+        repeat(rule.line),
         found.keys,
+        severities.tolist(),
+        statuses.tolist(),
         _numbers(value),
         found.rows.astype(int).tolist(),
         found.support.astype(int).tolist(),
+        reasons.tolist(),
         intervals,
         _numbers(other),
         differences,
         zip(*map(_numbers, thresholds), strict=True),
-        met.tolist(),
-        missed.tolist(),
-        strict=True,
+        notes,
+        strict=False,
     )
-    unjudged = found.undefined | found.missing
-    for n, (
-        key,
-        own,
-        rows,
-        support,
-        interval,
-        theirs,
-        difference,
-        limits,
-        passes,
-        fails,
-    ) in enumerate(columns):
-        status: Status = "inconclusive"
-        severity, reason = rule.severity, None
-        if n in found.skipped:
-            status, reason = "skipped", found.skipped[n]
-        elif n in unjudged:
-            reason = unjudged[n]
-        elif passes and not rows and not rule.every:
-            reason = "no row matches"
-        elif passes or fails:
-            status = "pass" if passes else "fail"
-        elif n in doubts:
-            severity, reason = "warn" if rule.benefit_of_doubt else severity, doubts[n]
-        else:
-            reason = "no interval can be formed: too few independent rows or clusters"
-        note = found.note(n, not passes) if own is not None else None
-        yield Result(
-            check.text, rule.line, key, severity, status, own, rows, support, reason,
-            interval if own is not None else None, theirs, difference, limits, note,
-        )  # fmt: skip
+    collecting = gc.isenabled()
+    gc.disable()  # results hold no cycles, and looking for some takes most of the time
+    try:
+        return list(map(Result._make, fields))
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _by_interval(
     rule: Rule, found: Estimates, level: float, ends: Ends
-) -> tuple[Array, Array, dict[int, str]]:
+) -> tuple[Array, Array, Reasons]:
     """Where all of the interval meets the limits, where none of it does, and what lies between."""
     met, missed = np.ones(len(found.value), bool), np.zeros(len(found.value), bool)
     formed, growth = ~missed, np.ones(len(found.value))
@@ -178,7 +178,8 @@ def _within_allowance(rule: Rule, results: list[Result], found: Estimates) -> li
 
 
 def _numbers(values: Array) -> list[float | None]:
-    return [value if isfinite(value) else None for value in values.tolist()]
+    numbers: list[float | None] = np.where(np.isfinite(values), values, np.array(None)).tolist()
+    return numbers
 
 
 def _pairs(ends: Ends) -> list[Interval | None]:

@@ -35,15 +35,11 @@ class Layout:
     @cached_property
     def keys(self) -> list[Key]:
         """Those of the shown slices."""
-        scope, windows, values = self.slices.scope, self.slices.windows, self.slices.keys.values
-        names = [need.name for need in scope.by]
-        if self._matches:
-            values = [tuple(None if one == UNKNOWN else one for one in key) for key in values]
-        if not (windows and scope.every):
-            return [dict(zip(names, values[key], strict=True)) for key in self.shown.tolist()]
+        every, windows, named = self.slices.scope.every, self.slices.windows, self.slices.keys.named
+        if not (windows and every):
+            return [named[number] for number in self.shown.tolist()]
         places = (divmod(number, self.slices.width) for number in self.shown.tolist())
-        names.append(scope.every)
-        return [dict(zip(names, (*values[k], windows.names[w]), strict=True)) for k, w in places]
+        return [{**named[key], every: windows.names[window]} for key, window in places]
 
     @cached_property
     def empty(self) -> Array:
@@ -114,8 +110,7 @@ class Layout:
     @cached_property
     def _matches(self) -> dict[int, list[int]]:
         """For each key with an unknown value, the rule's known keys that it could be."""
-        keys = self.slices.keys.values
-        unknown = {key: number for number, key in enumerate(keys) if UNKNOWN in key}
+        keys, unknown = self.slices.keys.values, self.slices.keys.unknown
         matches: dict[int, list[int]] = {number: [] for number in unknown.values()}
         for gaps in {tuple(value == UNKNOWN for value in key) for key in unknown}:
             for number in np.flatnonzero(self._present.any(axis=1)).tolist():
