@@ -177,3 +177,9 @@ def test_a_history_writes_json_and_html_but_never_over_itself(tmp_path):
     for name, message in [("runs.json", "overwrite"), ("runs.md", "html")]:
         with pytest.raises(ModelcheckError, match=message):
             read.write(tmp_path / name)
+
+
+def test_the_docs_show_real_output(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    add("runs.db", recall(0.9), recall(0.5), broken(name="fraud"))
+    assert history.read("runs.db").render() in (HERE.parent / "docs/history.md").read_text("utf-8")

@@ -107,7 +107,7 @@ def test_errors_are_binned_as_numpy_bins_them_and_an_outlier_flattens_nothing():
 
 
 def test_each_drift_rule_shows_the_reference_against_the_current_rows():
-    current = {"n": [1, 2, 2, None], "city": ["a", "a", "a", None]}
+    current = {"n": [1, 2, 2, None], "city": [None, "a", "a", "a"]}
     reference = {"n": [1, 1, 1, 3], "city": ["a", "a", "b", "c"]}
     rules = ["psi(n) <= 1", "ks_distance(n) <= 1", "js_distance(city) <= 1"]
     numbers, complete, text = pictures(rules, current, reference=reference)
@@ -144,3 +144,4 @@ def test_any_numbers_can_be_drawn(rows):
         report = modelcheck.evaluate(rules, data=data, reference=reference, cutoff=0.5)
         page = report.render("html").partition("<main>")[2].partition("</main>")[0]
         assert "nan" not in page
+        assert "could not be drawn" not in page

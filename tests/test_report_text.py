@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -153,3 +154,10 @@ def test_colour_only_when_asked():
 @given(st.lists(st.sampled_from(["a", "a #2", "a #3", "a #2 #2", "b"])))
 def test_distinct_names_never_repeat(names):
     assert len(set(wording.distinct(names))) == len(names)
+
+
+def test_the_docs_show_real_output():
+    brazil = result(0.41, slice={"country": "BR"}, interval=(0.32, 0.51))
+    sliced = rule(brazil, result(0.8, slice={"country": "DE"}), by=("country",))
+    page = Path(__file__).parents[1] / "docs" / "reports.md"
+    assert text.misses(sliced, suite(positive=None)) in page.read_text("utf-8")

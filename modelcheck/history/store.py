@@ -26,7 +26,7 @@ CREATE = (
         time TEXT NOT NULL,     -- ISO 8601, in UTC
         verdict TEXT NOT NULL,  -- PASSED, FAILED or ERROR
         tally TEXT NOT NULL,
-        report TEXT NOT NULL    -- the JSON report, less its notes
+        report TEXT NOT NULL    -- the JSON report, less its notes and matrices
     )""",
     """CREATE TABLE points (    -- each rule's worst result, so that trends need no report
         run INTEGER NOT NULL REFERENCES runs,
@@ -42,7 +42,7 @@ CREATE = (
 
 def append(path: str | PathLike[str], report: Report) -> None:
     """Add a run. The file is made if there is none."""
-    path, record = Path(path), _without_notes(report)
+    path, record = Path(path), _record(report)
     run = (record["time"], wording.verdict(report.suites), wording.tally(report.suites))
     text, points = json.dumps(record, separators=(",", ":")), list(_points(report))
     with _opened(path, write=True) as database:
@@ -127,10 +127,11 @@ def _foreign(path: Path) -> ModelcheckError:
     )
 
 
-def _without_notes(report: Report) -> dict[str, Any]:
-    """Notes may quote the ids and values of rows, and a history outlives the data."""
+def _record(report: Report) -> dict[str, Any]:
+    """The JSON report. Notes go, since they may quote the ids and values of rows."""
     record = report.to_dict()
     for suite in record["suites"]:
+        del suite["confusion"]  # with many labels it would outweigh all the rest
         for rule in suite["rules"]:
             del rule["notes"]
         for result in suite["results"]:

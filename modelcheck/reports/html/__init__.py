@@ -9,7 +9,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from modelcheck.errors import ModelcheckError, counted
+from modelcheck.errors import counted
 from modelcheck.pictures import Drift, Picture
 from modelcheck.report import Report
 from modelcheck.reports import summary, wording
@@ -37,7 +37,7 @@ def _suite(suite: SuiteReport, most_rows: int) -> dict[str, object]:
     no_pictures = None
     try:
         pictures = suite.pictures()
-    except ModelcheckError as error:  # the table has changed or gone, and the verdict still stands
+    except Exception as error:  # the table may be gone, and the verdict must still be written
         no_pictures = wording.one_line(str(error))
     drift = {id(picture.rule): picture for picture in pictures if isinstance(picture, Drift)}
     return {
