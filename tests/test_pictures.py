@@ -140,8 +140,9 @@ def test_any_numbers_can_be_drawn(rows):
         (["roc_auc >= 0.5", "recall >= 0.5"], {"y_true": labels, "y_score": first}),
         (["mae <= 1", "bias >= 0", "psi(y_true) <= 1"], {"y_true": first, "y_pred": second}),
     ]:
-        reference = {"y_true": second}
-        report = modelcheck.evaluate(rules, data=data, reference=reference, cutoff=0.5)
+        filled = {"n": np.arange(len(rows))}  # a row with no value at all would be ignored
+        reference = filled | {"y_true": second}
+        report = modelcheck.evaluate(rules, data=filled | data, reference=reference, cutoff=0.5)
         page = report.render("html").partition("<main>")[2].partition("</main>")[0]
         assert "nan" not in page
         assert "could not be drawn" not in page
