@@ -3,7 +3,8 @@
 open_source -> Raw (a header and raw parts) -> typed -> join -> Table
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 
@@ -57,11 +58,29 @@ def load(
 
 def open_source(source: Source, wanted: frozenset[str], role: str) -> Raw:
     """The one place that knows every kind of source. `wanted` are names to know a header by."""
+    libraries = {kind.__module__.partition(".")[0] for kind in type(source.frame).__mro__}
+    if source.engine == "spark" or "pyspark" in libraries:
+        with _extra("spark", role):
+            from modelcheck.tables.spark import open_spark
+        return open_spark(source, role)
+    if source.url is not None:
+        with _extra("sql", role):
+            from modelcheck.tables.sql import open_query
+        return open_query(source)
     if source.frame is not None:
         return gather(role, [(role, scan_frame(source.frame, role))], source.decimal)
-    if source.path is not None and source.engine is None:
-        return open_path(source, wanted)
-    raise ModelcheckError(f"{role}: this kind of source cannot be read.")
+    return open_path(source, wanted)
+
+
+@contextmanager
+def _extra(extra: str, role: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ModelcheckError(
+            f"{role}: this source needs {error.name}, which is not installed. "
+            f'In modelcheck\'s folder, run: pip install ".[{extra}]"'
+        ) from None
 
 
 def _read(
