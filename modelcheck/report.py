@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
 
+    from modelcheck.explain import Explanation
+
 FORMATS = ("text", *files.FORMAT_BY_ENDING.values())  # each is a module in reports/
 
 
@@ -65,6 +67,12 @@ class Report:
     def write(self, path: str | PathLike[str]) -> None:
         """Replace the file in one step. Its ending gives the format."""
         files.replace(Path(path), self.render(files.format_of(Path(path))))
+
+    def explain(self) -> "Explanation":
+        """The slices and the rows behind each miss. This reads the tables again."""
+        from modelcheck.explain import explain
+
+        return explain(self)
 
     def __bool__(self) -> bool:
         return self.passed

@@ -1,0 +1,112 @@
+"""Which columns may explain a miss: not what the metric is made of, and not an id."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from modelcheck.arrays import Array
+from modelcheck.explain import bins
+from modelcheck.explain.bins import Binned
+from modelcheck.explain.cases import Case
+from modelcheck.explain.sheet import Sheet
+from modelcheck.measure.part import examples
+from modelcheck.parts import in_threads
+from modelcheck.plan.needs import LABEL
+from modelcheck.rules.suite import Baseline, Columns
+from modelcheck.tables.cells import TRUTH_WORDS, as_text, is_empty
+from modelcheck.tables.header import fitting, folded
+from modelcheck.tables.table import Need
+
+ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|unnamed: 0)$)|[a-z]I[dD]$")
+MOST_NAMED = 50  # values in a column such as store_id, for them to be groups and not individuals
+
+
+def searchable(sheet: Sheet, case: Case) -> list[Binned]:
+    """With a code for each of the case's units."""
+    barred = set(map(folded, _roles(sheet))) | {folded(one.need.name) for one in case.sample.inputs}
+    kinds = sheet.work.table.kinds
+    needs = [
+        need
+        for need in kinds
+        if need.kind == "natural" and not need.of_baseline and folded(need.name) not in barred
+        if replace(need, kind="key") in kinds and not sheet.is_unknown(need, case.positions)
+    ]
+    some = bins.sampled(pl.Series(case.positions)).head(2000).to_numpy()
+    outputs = [
+        sheet.column(one.need, some)
+        for one in case.sample.inputs
+        if one.reading in ("number", "label")
+    ]
+
+    def prepared(need: Need) -> Binned | None:
+        if any(_same(sheet.column(need, some), output) for output in outputs):
+            return None
+        column = _binned(sheet, need, case.positions)
+        if column is None or column.codes.min() == column.codes.max():
+            return None
+        column = replace(column, has_gaps=bool(is_empty(sheet.column(need)).any()))
+        if not case.queries:
+            return column
+        whole = column.take(examples(case.queries))  # a slice must not cut through a query
+        return whole if (case.queries.each(whole.codes) == column.codes).all() else None
+
+    return [column for column in in_threads(prepared, needs) if column]
+
+
+def _roles(sheet: Sheet) -> Iterator[str]:
+    suite = sheet.work.suite
+    names = [need.name for need in sheet.work.table.kinds]
+    for columns in (suite.columns, Columns()):
+        named = (columns.weight, columns.id, columns.cluster, columns.query, columns.item)
+        yield from filter(None, (columns.target, *named))
+    for model in (suite.columns, Columns(), suite.baseline or Baseline()):
+        scores = (
+            [model.score or ""] if isinstance(model.score, str | None) else model.score.values()
+        )
+        for name in (model.prediction or "", *scores):
+            fitted = fitting(Need(name, "natural"), names) if LABEL in name != LABEL else ()
+            yield from (name, *(need.name for need in fitted))
+    for reading in sheet.work.readings.values():  # such as the ends of a forecast's interval
+        for param, needs in reading.column_params(reading.models[0]):
+            if reading.metric.family not in ("Data", "Drift") and not param.shared:
+                yield needs[0].name
+
+
+def _binned(sheet: Sheet, need: Need, positions: Array) -> Binned | None:
+    kind, values = sheet.work.table.kinds[need], sheet.column(need, positions)
+    if kind == "time":
+        return bins.of_times(need.name, values, sheet.work.suite.timezone)
+    named_id = bool(ID_NAME.search(need.name))
+    if named_id and bins.sampled(values).n_unique() > MOST_NAMED:
+        return None
+    if kind == "key":
+        return bins.of_text(need.name, values)
+    keys = sheet.column(replace(need, kind="key"), positions)
+    if as_text(keys.drop_nulls().head(1)).str.to_lowercase().is_in(list(TRUTH_WORDS)).any():
+        return bins.of_text(need.name, keys.set(is_empty(values), None))
+    is_time = folded(need.name) == folded(sheet.work.suite.columns.time or "")
+    if not is_time and _is_serial(sheet.column(need)):
+        return None
+    column = bins.of_numbers(need.name, values)
+    return replace(column, ordered=False) if named_id and column.kind == "value" else column
+
+
+def _is_serial(values: pl.Series) -> bool:
+    """Whole numbers that never repeat, though they are in order or so close that some should."""
+    for some in (values.head(1000), values):
+        if some.has_nulls() or (some != some.floor()).any() or some.n_unique() < len(some):
+            return False
+    return values.is_sorted() or bool(np.ptp(values.to_numpy()) < len(values) ** 2 / 20)
+
+
+def _same(one: pl.Series, other: pl.Series) -> bool:
+    """Whether a column is a copy of another: the same numbers, or the labels by other names."""
+    if one.dtype.is_float() and other.dtype.is_float():
+        return one.equals(other)
+    distinct = other.n_unique()
+    if not 1 < distinct < len(other) / 10 or one.n_unique() != distinct:
+        return False
+    return pl.DataFrame({"one": one, "other": other}).n_unique() == distinct
