@@ -51,22 +51,26 @@ _AS_THEY_ARE = {
     *("boolean", "smallint", "integer", "bigint", "real", "double precision"),
     *("text", "character varying"),
 }
+# A user, a password that is not a port followed by options, and the host with all that follows it.
+_LOGIN = re.compile(r"([^:/]*):(?!\d*(?:/[^@]*)?\?\w+=)(.*?)@([^@?]*(?:\?\w+=.*)?)")
 _TIMES = {"date", "timestamp without time zone", "timestamp with time zone"}
 
 
-def _open_postgresql(address: str, _: Path) -> AdbcDatabase:
-    # Left as it is, a password with @ or / would be taken for a host, and shown as one.
-    if found := re.fullmatch(r"([^:/]*:)(?!\d*(?:/[^@]*)?\?\w+=)(.*)(@[^@]*)", address, re.S):
-        address = found[1] + quote(unquote_to_bytes(found[2]), safe="") + found[3]
+def libpq_url(address: str) -> str:
+    """With the password escaped: the end of one with @ or / would be taken for a host."""
+    if found := _LOGIN.fullmatch(address):
+        user, password, rest = found.groups()
+        user, password = (quote(unquote_to_bytes(one), safe="") for one in (user, password))
+        address = f"{user}:{password}@{rest}"
     if "connect_timeout=" not in address:
         address += f"{'&' if '?' in address else '?'}connect_timeout={CONNECT_SECONDS}"
-    return adbc_driver_postgresql.connect(f"postgresql://{address}")
+    return f"postgresql://{address}"
 
 
 def _describe_postgresql(fetch: Fetch, query: str) -> tuple[Names, Names]:
     # A row as JSON keeps names that occur twice. COALESCE turns a domain into its base type.
     nothing = f"(SELECT) AS one LEFT JOIN (SELECT * FROM ({query}\n) AS q LIMIT 0) AS q"
-    keys = f"SELECT json_object_keys(row_to_json(r)) FROM (SELECT q.* FROM {nothing} ON true) AS r"
+    keys = f"SELECT json_object_keys(row_to_json(r.*)) FROM (SELECT q.* FROM {nothing} ON true) r"
     header = tuple(pl.concat(fetch(keys)).to_series())
     types = ", ".join(f"pg_typeof(COALESCE(c{n}, NULL))::text AS c{n}" for n in range(len(header)))
     found = pl.concat(fetch(f"SELECT {types} FROM {nothing}({_positions(len(header))}) ON true"))
@@ -106,7 +110,7 @@ def _named(selected: Sequence[str]) -> str:
 
 POSTGRESQL = Database(
     "postgres",
-    _open_postgresql,
+    lambda address, _: adbc_driver_postgresql.connect(libpq_url(address)),
     {"adbc.postgresql.batch_size_hint_bytes": str(1 << 20)},
     ["BEGIN READ ONLY"],
     _describe_postgresql,
@@ -161,10 +165,11 @@ def _rows_sqlite(
     fetch: Fetch, query: str, width: int, selected: Sequence[str]
 ) -> Iterator[pl.DataFrame]:
     """A first row shows the driver each type. The OFFSET has each cell worked out only once."""
-    examples = ", ".join(["0, 0.0, ''"] * (len(selected) // 3)) or "0"
+    examples = ["0", "0.0", "''"] * (len(selected) // 3)
     frames = fetch(
-        f"WITH modelcheck_rows({_positions(width)}) AS ({query}\n) SELECT {_named(examples.split(', '))} "
-        f"UNION ALL SELECT {_named(selected)} FROM (SELECT * FROM modelcheck_rows LIMIT -1 OFFSET 0)"
+        f"WITH modelcheck_rows({_positions(width)}) AS ({query}\n) "
+        f"SELECT {_named(examples)} UNION ALL "
+        f"SELECT {_named(selected)} FROM (SELECT * FROM modelcheck_rows LIMIT -1 OFFSET 0)"
     )
     filled = (frame for frame in frames if frame.height)
     yield next(filled).slice(1)

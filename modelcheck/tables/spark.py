@@ -4,6 +4,7 @@ import os
 import pickle
 import re
 import sys
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
@@ -173,7 +174,8 @@ def _run(frame: DataFrame, task: Task) -> RDD[Record]:
             yield pa.record_batch({"record": [pickle.dumps(record)]})
 
     session = frame.sparkSession
-    records: Any = frame.mapInArrow(as_batches, "record binary")
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about unused pandas
+        records: Any = frame.mapInArrow(as_batches, "record binary")
     # `records.rdd` would have Java pickle these bytes once more, and slowly.
     encoder = records.sparkSession._jvm.org.apache.spark.sql.Encoders.BINARY()
     as_they_are = getattr(records._jdf, "as")(encoder).javaRDD()

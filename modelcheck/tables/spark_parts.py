@@ -115,9 +115,12 @@ class _Lease:
     """Stored data is released when the last parts that need it are gone."""
 
     def __init__(self, stored: RDD[Record]) -> None:
+        context: Any = stored.context
+        java, number = context._jsc.sc(), stored.id()
+
         def release() -> None:
             with suppress(Py4JError, OSError):  # the session has ended, and its data with it
-                stored.unpersist()
+                java.unpersistRDD(number, False)  # `unpersist` would log a warning
 
         # Python may collect this in the middle of another call to Java, so it takes a thread.
         weakref.finalize(self, Thread(target=release, daemon=True).start).atexit = False

@@ -58,7 +58,7 @@ def open_query(source: Source) -> Raw:
                 sent = iter(batch.get_columns())
                 columns = [one.receive(*(next(sent) for _ in one.select)) for one in transfers]
                 named = dict(zip(selection.names, columns, strict=True))
-                yield pl.DataFrame(named, height=batch.height)
+                yield pl.DataFrame(named or None, height=batch.height)
 
         selected = [expression for one in transfers for expression in one.select]
         with guarded(name, *secrets), connected() as fetch:
