@@ -47,7 +47,7 @@ def description(metric: Metric) -> str:
         "Columns": [", ".join(columns) or "none"],
         "Parameters": parameters or ["none"],
         "Support": [_SUPPORT.get(metric.support, metric.support)],
-        "Undefined": [metric.undefined or "in no case of its own"],
+        "Undefined": metric.undefined_when or ["in no case of its own"],
         "Interval": ["with `confidence`" if metric.interval else "none: it is judged as it is"],
         "Aliases": [", ".join(metric.aliases)],
         "Family": [metric.family],

@@ -36,6 +36,7 @@ def count(sample: Sample, batch: Batch) -> Totals:
     counts["blocks"] = np.zeros(batch.blocks)  # only its length tells
     if sample.weight and batch.weight is not None:
         counts["fractional"] = slices.sum(batch.weight != np.rint(batch.weight))
+        counts["weight"] = slices.sum(batch.weight)
     if not sample.target:
         return Totals(counts | {"rows": slices.sum(copies)})
     target = batch.columns[sample.target]

@@ -140,6 +140,6 @@ def _decile_cuts(rising: Array) -> Array:
     """A value that fills a decile gets its own bin, or a column of mostly zeros would have one."""
     places = np.arange(11) * (len(rising) - 1) / 10
     low, high = rising[np.floor(places).astype(int)], rising[np.ceil(places).astype(int)]
-    edges = low + (high - low) * (places % 1)
+    edges = low + (high / 2 - low / 2) * (places % 1) * 2  # halves cannot overflow
     closed = [*edges[1:][edges[1:] == edges[:-1]], edges[-1]]
     return np.unique([*edges[:-1], *np.nextafter(closed, np.inf)])

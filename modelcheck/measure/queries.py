@@ -10,7 +10,7 @@ from modelcheck.arrays import Array, Groups, dense, descending, starts_of
 from modelcheck.errors import ModelcheckError
 from modelcheck.measure.batch import Batch, Sample
 from modelcheck.measure.part import examples, factorise, fingerprints
-from modelcheck.measure.study import Rows, Study, call
+from modelcheck.measure.study import OVERALL_WEIGHT, Rows, Study, call
 from modelcheck.measure.sums import computed
 from modelcheck.metrics.ranking import Ranking
 from modelcheck.metrics.tallies import Sums
@@ -21,22 +21,25 @@ ODD = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it mixes bits and loses no
 
 def by_query(sample: Sample, batch: Batch, studies: Sequence[Study]) -> Batch:
     """One row for each query in each slice, with the value of every term."""
-    queries = dense(batch.columns[sample.together])
+    whole = queries = dense(batch.columns[sample.together])
     if batch.slices.codes is not None:
-        queries = dense(queries.within(batch.slices.codes, batch.slices.size).indices)
+        queries = dense(whole.within(batch.slices.codes, batch.slices.size).indices)
     first = examples(queries)
-    columns: dict[Hashable, Any] = {}
+    # A query that spans several slices still counts once overall.
+    of_whole = whole.take(first)
+    columns: dict[Hashable, Any] = {OVERALL_WEIGHT: 1 / of_whole.each(of_whole.sum())}
     if sample.cluster:
         columns[sample.cluster] = batch.columns[sample.cluster][first]
     rankings: dict[Hashable, Ranking] = {}
     for study in studies:
         assert isinstance(study.tally, Sums)
-        rows = Rows(study, batch)
-        if study.scores not in rankings:
-            rankings[study.scores] = _ranked(rows, queries)
-        inputs = {"ranking": rankings[study.scores], **dict(study.arguments)}
+        rows, key = Rows(study, batch), (study.scores, study.overall)
+        if key not in rankings:
+            rankings[key] = _ranked(rows, whole if study.overall else queries)
+        inputs = {"ranking": rankings[key], **dict(study.arguments)}
         for term in study.tally.functions:
-            columns[computed(rows, term)] = call(term, inputs.get)
+            values = call(term, inputs.get)
+            columns[computed(rows, term)] = of_whole.each(values) if study.overall else values
     return Batch(batch.slices.take(first), columns)
 
 

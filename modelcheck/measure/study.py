@@ -12,6 +12,9 @@ from modelcheck.measure.batch import Batch, Input
 from modelcheck.metrics.declaration import Argument
 from modelcheck.metrics.tallies import Steps, Tally, Term, parameters
 
+ABSENT = object()  # an input that is not given, so that the function's own default holds
+OVERALL_WEIGHT = "overall weight"  # in a batch of queries: 1 over the slices that each one spans
+
 
 class Study(NamedTuple):
     sample: int  # its number
@@ -49,9 +52,6 @@ def call(function: Term, inputs: Any) -> Any:
         return function(**wanted)
 
 
-ABSENT = object()  # then the function's own default holds
-
-
 @dataclass
 class Rows:
     """A batch as a study's terms see it. For an average, each row comes once for each label."""
@@ -87,7 +87,7 @@ class Rows:
     @lazy
     def weight(self) -> Array | None:
         weight: Array | None = self._repeated(self.batch.weight)
-        return weight
+        return self.batch.columns.get(OVERALL_WEIGHT, weight) if self.study.overall else weight
 
     def by_batch_row(self, values: Array) -> Array:
         """Add up what the copies of each row hold."""

@@ -8,7 +8,7 @@ import polars as pl
 
 from modelcheck.arrays import Array, Groups
 from modelcheck.measure.census import confusion
-from modelcheck.measure.study import Rows, Totals, call
+from modelcheck.measure.study import OVERALL_WEIGHT, Rows, Totals, call
 from modelcheck.metrics.tallies import Confusion, Distinct, Sums, Term
 from modelcheck.tables.cells import as_text_by_value
 
@@ -79,6 +79,8 @@ def influence(rows: Rows, gradient: Gradient) -> Array:
             total = total + cells.each(gradient[name].ravel()) * values
         if "positives" in gradient:
             total = total + groups.each(gradient["positives"]) * rows("positive")
+    if rows.study.overall:
+        total = total * rows.batch.columns.get(OVERALL_WEIGHT, 1)
     return rows.by_batch_row(np.broadcast_to(total, groups.rows))
 
 
@@ -96,7 +98,7 @@ def _term(term: Term, rows: Rows) -> Any:
 def computed(rows: Rows, term: Term) -> Hashable:
     """The key of a ranking's term among the columns of a batch of queries."""
     study = rows.study
-    return study.inputs, study.scores, study.arguments, term.__module__, term.__qualname__
+    return study.scores, study.arguments, study.overall, term.__module__, term.__qualname__
 
 
 def _cells(tally: Sums, rows: Rows) -> tuple[Groups, tuple[int, ...]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any, Literal
 
-from modelcheck.metrics.tallies import Tally
+from modelcheck.metrics.tallies import Sums, Tally
 
 Values = Any  # a NumPy array: real, or complex while a formula is being differentiated
 Argument = float | int | str | bool | None
@@ -66,6 +66,11 @@ class Metric:
     trials: Count | None = None  # for a plain proportion, what it is a share of
     undefined: str | None = None  # when the formula has no value
     interval: bool = True
+
+    @property
+    def undefined_when(self) -> list[str]:
+        faults = self.tally.faults if isinstance(self.tally, Sums) else ()
+        return [*faults, *filter(None, [self.undefined])]
 
     @property
     def roles(self) -> tuple[str, ...]:

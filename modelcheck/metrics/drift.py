@@ -93,7 +93,10 @@ def _gap(
 
 @of_drift(Steps(_column, largest={"gap": _gap}), bounds=(0, 1), params=NUMBERS)
 def ks_distance(gap: Values) -> Values:
-    """The Kolmogorov-Smirnov distance: the largest gap between the two cumulative shares."""
+    """The Kolmogorov-Smirnov distance: the largest gap between the two cumulative shares.
+
+    the largest |F(x) - G(x)|, for the shares of the current and the reference rows up to x
+    """
     return gap
 
 

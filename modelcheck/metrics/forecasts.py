@@ -76,5 +76,8 @@ def pinball(target: Values, column: Values, q: float) -> Values:
     params=[Param("lower", "column"), Param("upper", "column")],
 )
 def coverage(target: Values, lower: Values, upper: Values) -> Values:
-    """The share of targets that lie between `lower` and `upper`, both ends inside."""
+    """The share of targets that lie between `lower` and `upper`, both ends inside.
+
+    the mean of lower ≤ target ≤ upper
+    """
     return (lower <= target) & (target <= upper)

@@ -20,25 +20,37 @@ NONE_EITHER_WAY = "no target and no prediction is positive"
 
 @count(better="higher")
 def tp(tp: Values) -> Values:
-    """True positives: rows that are positive and predicted so."""
+    """True positives: rows that are positive and predicted so.
+
+    the weight, or else the number, of those rows
+    """
     return tp
 
 
 @count(better="lower")
 def fp(fp: Values) -> Values:
-    """False positives: rows that are negative but predicted positive."""
+    """False positives: rows that are negative but predicted positive.
+
+    the weight, or else the number, of those rows
+    """
     return fp
 
 
 @count(better="lower")
 def fn(fn: Values) -> Values:
-    """False negatives: rows that are positive but predicted negative."""
+    """False negatives: rows that are positive but predicted negative.
+
+    the weight, or else the number, of those rows
+    """
     return fn
 
 
 @count(better="higher")
 def tn(tn: Values) -> Values:
-    """True negatives: rows that are negative and predicted so."""
+    """True negatives: rows that are negative and predicted so.
+
+    the weight, or else the number, of those rows
+    """
     return tn
 
 

@@ -74,17 +74,26 @@ def mrr(ranking: Ranking, k: int | None) -> Values:
 
 @over_queries(params=[K])
 def precision_at(ranking: Ranking, k: int) -> Values:
-    """The share of the first `k` places that hold a relevant item."""
+    """The share of the first `k` places that hold a relevant item.
+
+    relevant items among the first k / k
+    """
     return ranking.found(k) / k
 
 
 @over_queries(params=[K])
 def recall_at(ranking: Ranking, k: int) -> Values:
-    """The share of the relevant items that are among the first `k`."""
+    """The share of the relevant items that are among the first `k`.
+
+    relevant items among the first k / all relevant items
+    """
     return ranking.share(ranking.found(k))
 
 
 @over_queries(params=[K], trials="rows")
 def hit_rate(ranking: Ranking, k: int) -> Values:
-    """The share of queries with a relevant item among the first `k`."""
+    """The share of queries with a relevant item among the first `k`.
+
+    1 for such a query, and 0 for any other
+    """
     return ranking.found(k) > 0

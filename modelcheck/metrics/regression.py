@@ -113,7 +113,10 @@ def rmsle(squares: Values, weight: Values) -> Values:
 
 @metric(Sums(largest={"worst": mae}), **LOSS, interval=False)
 def max_error(worst: Values) -> Values:
-    """The size of the largest error."""
+    """The size of the largest error.
+
+    the largest |error|
+    """
     return worst
 
 
@@ -136,7 +139,10 @@ QUANTILE = Steps(mae, terms={"total": _at_quantile, "window": _quantile})
 
 @metric(QUANTILE, **LOSS)
 def median_absolute_error(total: Values, window: Values) -> Values:
-    """The size that half of the errors stay below."""
+    """The size that half of the errors stay below.
+
+    error_quantile(0.5)
+    """
     return total / window
 
 
@@ -167,7 +173,10 @@ def bias(error: Values) -> Values:
     params=[Param("tolerance", bounds=(0, inf))],
 )
 def within(error: Values, target: Values, tolerance: float) -> Values:
-    """The share of predictions that lie within `tolerance` of their target."""
+    """The share of predictions that lie within `tolerance` of their target.
+
+    the mean of |error| ≤ tolerance
+    """
     # In binary, 1.1 - 1.0 is a little over 0.1.
     return abs(error) <= tolerance + (tolerance > 0) * 4e-16 * (abs(target) + tolerance)
 

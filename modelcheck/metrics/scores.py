@@ -174,7 +174,10 @@ def calibration_ratio(expected: Values, observed: Values) -> Values:
     params=[Param("p", bounds=(0, 1))],
 )
 def recall_at_precision(best: Values, positives: Values, negatives: Values) -> Values:
-    """The best recall of any cutoff whose precision is at least `p`, or 0 if there is none."""
+    """The best recall of any cutoff whose precision is at least `p`, or 0 if there is none.
+
+    the largest tp / (tp + fn) where tp / (tp + fp) ≥ p
+    """
     return _or_zero(best, positives, negatives)
 
 
@@ -183,7 +186,10 @@ def recall_at_precision(best: Values, positives: Values, negatives: Values) -> V
     params=[Param("r", bounds=(0, 1))],
 )
 def precision_at_recall(best: Values, positives: Values, negatives: Values) -> Values:
-    """The best precision of any cutoff whose recall is at least `r`."""
+    """The best precision of any cutoff whose recall is at least `r`.
+
+    the largest tp / (tp + fp) where tp / (tp + fn) ≥ r
+    """
     return _or_zero(best, positives, negatives)
 
 
@@ -196,7 +202,10 @@ def precision_at_recall(best: Values, positives: Values, negatives: Values) -> V
     params=[Param("f", bounds=(0, 1))],
 )
 def recall_at_fpr(best: Values, positives: Values, negatives: Values) -> Values:
-    """The best recall of any cutoff whose false positive rate is at most `f`."""
+    """The best recall of any cutoff whose false positive rate is at most `f`.
+
+    the largest tp / (tp + fn) where fp / (fp + tn) ≤ f
+    """
     return _or_zero(best, positives, negatives)
 
 

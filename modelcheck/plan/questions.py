@@ -43,18 +43,24 @@ class Planner:
         own = reading.reads_labels
         labels = self.labels if (self.functions_read_labels if own is None else own) else None
         _refuse_weights(reading)
+        _refuse_itself(reading)
         inputs = [dict(self._inputs(reading, model, labels)) for model in models]
         choices = dict(self._choices(reading, labels))
         wanted = {label for chosen in choices.values() for label in chosen}
         scores = [self._scores(reading, model, labels, wanted) for model in models]
         sample = _sample(reading, scope, inputs, scores)
-        number = self.samples.setdefault(sample, len(self.samples))
+        numbers = [
+            self.samples.setdefault(
+                replace(sample, together=_together(reading, side)), len(self.samples)
+            )
+            for side in inputs
+        ]
 
         def measure(side: int, chosen: tuple[int, ...]) -> Measure:
             tally = check.metric.tally
             is_confusion = isinstance(tally, Confusion)
             study = Study(
-                number,
+                numbers[side],
                 tally,
                 tuple(inputs[side].items()),
                 self._term_arguments(reading),
@@ -72,9 +78,7 @@ class Planner:
                 other = replace(own, study=own.study._replace(overall=True))
             return Question(own, other, _contrasts(reading, other is not None))
 
-        if check.anchor == "overall" and not (reading.rule.by or reading.rule.every):
-            raise ModelcheckError("each label's `overall` is its own value. Add `by` or `every`.")
-        return Asked(number, {name: question(chosen) for name, chosen in choices.items()})
+        return Asked(numbers[0], {name: question(chosen) for name, chosen in choices.items()})
 
     def _choices(
         self, reading: Reading, labels: Labels | None
@@ -206,16 +210,9 @@ def _sample(
     inputs: list[dict[str, Input]],
     scores: list[tuple[Input | None, ...]],
 ) -> Sample:
-    own, tally = inputs[0], reading.metric.tally
+    together = [_together(reading, side) for side in inputs]
     weight = Input(reading.weight, "weight") if reading.weight else None
     cluster = Input(need, "fingerprint") if (need := reading.keys.get("cluster")) else None
-    together = (
-        Input(own["column"].need, "fingerprint")
-        if isinstance(tally, Distinct)
-        else own.get("query")
-    )
-    if isinstance(tally, Distinct) and len(inputs) > 1:
-        raise ModelcheckError(f"{reading.metric.name} cannot be compared with a baseline.")
     every = [one for side in (*(side.values() for side in inputs), *scores) for one in side]
     labelled = {
         role: [s[role] for s in inputs if role in s and s[role].reading == "label"]
@@ -223,14 +220,19 @@ def _sample(
     }
     return Sample(
         scope,
-        inputs=tuple(dict.fromkeys(filter(None, [*every, weight, cluster, together]))),
+        inputs=tuple(dict.fromkeys(filter(None, [*every, weight, cluster, *together]))),
         target=next(iter(labelled["target"]), None),
         predictions=tuple(labelled["prediction"]),
         weight=weight,
         cluster=cluster,
-        together=together,
-        row_by_row=isinstance(tally, Function),
+        row_by_row=isinstance(reading.metric.tally, Function),
     )
+
+
+def _together(reading: Reading, inputs: Mapping[str, Input]) -> Input | None:
+    if isinstance(reading.metric.tally, Distinct):
+        return Input(inputs["column"].need, "fingerprint")
+    return inputs.get("query")
 
 
 def _contrasts(reading: Reading, paired: bool) -> tuple[Contrast, ...]:
@@ -241,6 +243,14 @@ def _contrasts(reading: Reading, paired: bool) -> tuple[Contrast, ...]:
         return (OWN, OTHER) if paired else (OWN,)
     factors = {1.0, *(limit.factor for limit in check.limits if limit.anchor)}
     return tuple(dict.fromkeys([OWN, *((1.0, -factor) for factor in sorted(factors))]))
+
+
+def _refuse_itself(reading: Reading) -> None:
+    rule, anchor = reading.rule, reading.rule.check.anchor
+    if anchor == "overall" and not (rule.by or rule.every):
+        raise ModelcheckError("each label's `overall` is its own value. Add `by` or `every`.")
+    if anchor == "reference" and reading.metric.family == "Drift":
+        raise ModelcheckError("the reference's distance from itself is 0. Give a number as limit.")
 
 
 def _refuse_weights(reading: Reading) -> None:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from modelcheck.arrays import Array
+from modelcheck.arrays import Array, Groups
 from modelcheck.errors import at
 from modelcheck.measure import bootstrap
 from modelcheck.measure.batch import Cutter
@@ -183,17 +183,15 @@ class Work:
         batches = reference.passes.gather(samples, "the reference of a drift rule")
         references: dict[Study, Reference] = {}
         for number in drifting:
-            study, theirs = (
-                work.asked[number].questions[None].own.study for work in (self, reference)
-            )
+            theirs = reference.asked[number].questions[None].own.study
             batch, column = batches[theirs.sample], dict(theirs.inputs)["column"]
-            found = references.get(binned(study)) or Reference(
-                batch.slices,
-                batch.columns[column],
-                self.partners(number, reference),
-                reference.table.kinds[column.need] == "time",
-            )
-            references |= {study: found, binned(study): found}
+            of_times = reference.table.kinds[column.need] == "time"
+            for measure in self.asked[number].questions[None].measures:
+                slices, partners = batch.slices, self.partners(number, reference)
+                if measure.study.overall:
+                    slices, partners = Groups(1, len(batch)), np.zeros(1, int)
+                fresh = Reference(slices, batch.columns[column], partners, of_times)
+                references[measure.study] = references.setdefault(binned(measure.study), fresh)
         return references
 
 

@@ -37,14 +37,14 @@ class Estimates:
     their_interval: Callable[[float], Ends] | None = None
     difference: Callable[[float, float], Ends] | None = None
     note: Note | None = None
-    gaps: tuple[tuple[Key, str], ...] = ()  # what could not be judged at all
+    hole: tuple[Key, str] | None = None  # what has no rows though it must, and the reason
 
 
 def estimate(number: int, data: Work, reference: Work | None) -> Estimates:
     rule, layout = data.readings[number].rule, _layout(number, data)
     if not len(layout.shown):
         nothing = np.zeros(0)
-        return Estimates([], nothing, nothing, nothing, nothing, gaps=(({}, _no_slices(rule)),))
+        return Estimates([], nothing, nothing, nothing, nothing, hole=({}, _no_slices(rule)))
     each = []
     for label, question in data.asked[number].questions.items():
         one = _of_question(rule, question, layout, data.passes)
@@ -55,7 +55,7 @@ def estimate(number: int, data: Work, reference: Work | None) -> Estimates:
             one = replace(one, keys=[{**key, "label": label} for key in one.keys])
         each.append(one)
     whole = each[0] if len(each) == 1 else _concatenated(each)
-    return replace(whole, gaps=_silent_feed(rule, layout))
+    return replace(whole, hole=_silent_feed(rule, layout))
 
 
 def _layout(number: int, work: Work) -> Layout:
@@ -164,6 +164,10 @@ def _values(measure: Measure, passes: Passes, layout: Layout) -> tuple[Array, Re
         reasons[number] = (
             "no row has all the values needed" if layout.lost[number] else "no row matches"
         )
+    if "weight" in layout.census.counts:
+        weightless = (layout.census.counts["weight"] == 0) & (layout.census.rows > 0)
+        values[weightless] = np.nan
+        reasons |= dict.fromkeys(np.flatnonzero(weightless).tolist(), "every weight is zero")
     return values, reasons | layout.infinite_values()
 
 
@@ -195,15 +199,15 @@ def _skipped(rule: Rule, layout: Layout, support: Array) -> Reasons:
     return skipped
 
 
-def _silent_feed(rule: Rule, layout: Layout) -> tuple[tuple[Key, str], ...]:
+def _silent_feed(rule: Rule, layout: Layout) -> tuple[Key, str] | None:
     """Empty windows are skipped, so a feed that has stopped must be caught here."""
     windows = layout.slices.windows
     if not (rule.last and rule.every and windows and layout.slices.scope.span):
-        return ()
+        return None
     newest = layout.empty.reshape(-1, layout.slices.width)[:, -2]
     if not newest.all() or rule.check.metric.name == "rows":
-        return ()
-    return (({rule.every: windows.names[-1]}, "the newest complete window has no rows"),)
+        return None
+    return {rule.every: windows.names[-1]}, "the newest complete window has no rows"
 
 
 def _no_slices(rule: Rule) -> str:

@@ -12,7 +12,7 @@ from modelcheck.arrays import Array
 from modelcheck.results import Interval, Result, RuleReport, Status
 from modelcheck.rules.suite import Limit, Rule, Severity
 from modelcheck.verdict.estimates import Estimates, Reasons
-from modelcheck.verdict.layout import SLACK
+from modelcheck.verdict.layout import SLACK, Key
 from modelcheck.verdict.spreads import best_and_worst, collapsed
 from modelcheck.verdict.uncertainty import Ends
 from modelcheck.verdict.waivers import waived
@@ -27,24 +27,14 @@ def judge(rule: Rule, slices: Estimates, timezone: str, now: datetime) -> RuleRe
     found = collapsed(check, slices) if check.spread and slices.keys else slices
     results = _within_allowance(rule, _results(rule, found), found)
 
-    for key, reason in found.gaps:
-        gap = Result(
-            check.text,
-            rule.line,
-            {} if check.spread else key,
-            rule.severity,
-            "inconclusive",
-            None,
-            0,
-            0,
-            reason,
-        )
-        results = [*(result for result in results if result.slice != key), gap]
+    def unchecked(key: Key, reason: str) -> Result:
+        return Result(check.text, rule.line, key, rule.severity, "inconclusive", None, 0, 0, reason)
+
+    if found.hole:
+        hole = unchecked({} if check.spread else found.hole[0], found.hole[1])
+        results = [*(result for result in results if result.slice != hole.slice), hole]
     if all(result.status == "skipped" for result in results):
-        reason = "every slice was skipped, so nothing was checked"
-        results.append(
-            Result(check.text, rule.line, {}, rule.severity, "inconclusive", None, 0, 0, reason)
-        )
+        results.append(unchecked({}, "every slice was skipped, so nothing was checked"))
 
     results, notes = waived(rule, results, timezone, now)
     if rule.confidence and not check.metric.interval:
