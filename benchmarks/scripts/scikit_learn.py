@@ -1,0 +1,30 @@
+"""The eight metrics as people compute them by hand."""
+
+import sys
+
+import pandas as pd
+from sklearn import metrics
+
+
+def eight_metrics(path):
+    table = pd.read_csv(path) if str(path).endswith(".csv") else pd.read_parquet(path)
+    of_labels = [
+        metrics.accuracy_score,
+        metrics.precision_score,
+        metrics.recall_score,
+        metrics.f1_score,
+    ]
+    of_scores = [
+        metrics.roc_auc_score,
+        metrics.average_precision_score,
+        metrics.log_loss,
+        metrics.brier_score_loss,
+    ]
+    return [
+        *(metric(table.y_true, table.y_pred) for metric in of_labels),
+        *(metric(table.y_true, table.y_score) for metric in of_scores),
+    ]
+
+
+if __name__ == "__main__":
+    print(eight_metrics(sys.argv[1]))
