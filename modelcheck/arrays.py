@@ -29,6 +29,9 @@ class Groups:
             values = values * weight
         if values is None:
             return self._counts
+        if self._runs is not None:
+            starts, codes = self._runs
+            return np.bincount(codes, np.add.reduceat(values, starts, dtype=float), self.size)
         if self.codes is not None:
             return np.bincount(self._wide, values, self.size).astype(float, copy=False)
         return np.array([np.count_nonzero(values) if values.dtype == bool else values.sum()], float)
@@ -48,6 +51,9 @@ class Groups:
 
     def each(self, by_group: Array) -> Any:
         """Each row's own entry of an array with one entry per group."""
+        if self._runs is not None:
+            starts, codes = self._runs
+            return by_group.take(codes, axis=0).repeat(np.diff(starts, append=self.rows), axis=0)
         return by_group[0] if self.codes is None else by_group.take(self._wide, axis=0)
 
     def within(self, inner: Array, width: int) -> "Groups":
@@ -68,7 +74,17 @@ class Groups:
         return self.indices.astype(np.intp, copy=False)
 
     @lazy
+    def _runs(self) -> tuple[Array, Array] | None:
+        """Where each run of one code starts, and that code, if runs are long. They add up fast."""
+        if self.codes is None or self.rows < 1024 or len(starts_of(self.codes[:1024])) > 64:
+            return None
+        starts = starts_of(self.codes)
+        return starts, self.codes.take(starts).astype(np.intp)
+
+    @lazy
     def _counts(self) -> Array:
+        if self._runs is not None:
+            return np.bincount(self._runs[1], np.diff(self._runs[0], append=self.rows), self.size)
         counts = [self.rows] if self.codes is None else np.bincount(self._wide, None, self.size)
         return np.array(counts, float)
 
@@ -78,14 +94,11 @@ def narrow(codes: Array, size: int) -> Array:
     return codes.astype(np.min_scalar_type(max(size - 1, 0)), copy=False)
 
 
-def starts_of(*columns: Array | None) -> Array:
-    """Where each run of equal rows starts."""
-    first, *others = (column for column in columns if column is not None)
-    new = np.ones(len(first), bool)
-    np.not_equal(first[1:], first[:-1], out=new[1:])
-    for column in others:
-        new[1:] |= column[1:] != column[:-1]
-    return np.flatnonzero(new)
+def starts_of(values: Array) -> Array:
+    """Where each run of equal values starts."""
+    begins = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=begins[1:])
+    return np.flatnonzero(begins)
 
 
 def dense(keys: Array) -> Groups:
@@ -112,42 +125,55 @@ def partition(groups: Groups) -> Iterator[tuple[int, Array]]:
 
 
 def descending(values: Array, groups: Groups) -> tuple[Array, Array]:
-    """The order of the rows by group, then by falling value, and the values in that order.
+    """The order of the rows by group, then by falling value; and where each run of rows that are
+    equal in both begins, followed by the number of rows.
 
     A sort is three times as fast as an argsort. So the group, the leading bits of the value and the
-    position are packed in one integer, and the few rows that this leaves out of order are mended.
+    position are packed in one integer. Only rows whose leading bits tie need a look at the values.
     """
-    if not len(values):
-        return np.zeros(0, np.intp), values
-    position_bits, group_bits = len(values).bit_length(), (groups.size - 1).bit_length()
-    packed = _rising_integers(values)
-    np.subtract(packed.max(), packed, out=packed)
-    packed = packed.view(np.uint64)
-    spare = 64 - position_bits - group_bits
-    packed >>= np.uint64(max(int(packed.max()).bit_length() - spare, 0))
-    packed <<= np.uint64(position_bits)
-    packed |= np.arange(len(values), dtype=np.uint64)
+    rows = len(values)
+    if not rows:
+        return np.zeros(0, np.intp), np.zeros(1, np.intp)
+    position_bits, group_bits = np.uint64(rows.bit_length()), (groups.size - 1).bit_length()
+    packed = _below_largest(values)
+    used = int(np.bitwise_or.reduce(packed))
+    cut = max(used.bit_length() - (64 - int(position_bits) - group_bits), 0)
+    packed >>= np.uint64(cut)
+    packed <<= position_bits
+    positions = np.arange(rows, dtype=np.uint64)
+    packed |= positions
     if groups.codes is not None and group_bits:
         packed |= groups.codes.astype(np.uint64) << np.uint64(64 - group_bits)
     packed.sort()
-    position_mask = np.uint64((1 << position_bits) - 1)
-    order = (packed & position_mask).view(np.int64)
-    ordered = values.take(order)
-
-    rises = np.flatnonzero(ordered[1:] > ordered[:-1])
-    leads = packed[rises] & ~position_mask
-    leads = np.unique(leads[leads == packed[rises + 1] & ~position_mask])
-    if len(leads):
-        first = packed.searchsorted(leads)
-        lengths = packed.searchsorted(leads | position_mask, "right") - first
-        rows = np.repeat(first - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
-        mended = rows[np.lexsort((-ordered[rows], np.repeat(first, lengths)))]
-        order[rows], ordered[rows] = order[mended], ordered[mended]
-    return order, ordered
+    order = np.bitwise_and(packed, ~(~np.uint64(0) << position_bits), out=positions).view(np.int64)
+    packed >>= position_bits
+    begins = np.ones(rows + 1, bool)
+    np.not_equal(packed[1:], packed[:-1], out=begins[1:-1])
+    if used & ((1 << cut) - 1):
+        _mend(values, order, begins)
+    return order, np.flatnonzero(begins)
 
 
-def _rising_integers(values: Array) -> Array:
-    bits: Array = (values + 0.0).view(np.int64)  # adding zero copies, and makes -0.0 equal to 0.0
+def _below_largest(values: Array) -> Array:
+    """Integers that rise as the values fall, from 0."""
+    bits: Array = values.view(np.int64)
     if bits.min() < 0:
+        bits = (values + 0.0).view(np.int64)  # which makes -0.0 equal to 0.0
         bits ^= (bits >> 63) & np.int64((1 << 63) - 1)
-    return bits
+    return np.asarray(bits.max() - bits).view(np.uint64)
+
+
+def _mend(values: Array, order: Array, begins: Array) -> None:
+    """Sort and split the runs whose values differ beyond the bits that were packed."""
+    tied = np.flatnonzero(~(begins[:-1] & begins[1:]))
+    exact, first = values.take(order.take(tied)), begins.take(tied)
+    differs = (exact[1:] != exact[:-1]) & ~first[1:]
+    if not differs.any():
+        return
+    run = first.cumsum()
+    mixed = np.zeros(run[-1] + 1, bool)
+    mixed[run[1:][differs]] = True
+    tied, exact, run = (one[mixed.take(run)] for one in (tied, exact, run))
+    mended = np.lexsort((-exact, run))
+    order[tied], exact = order[tied[mended]], exact[mended]
+    begins[tied[1:]] |= exact[1:] != exact[:-1]

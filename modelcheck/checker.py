@@ -8,7 +8,7 @@ from modelcheck.errors import ModelcheckError, at
 from modelcheck.measure.labels import Labels, settle
 from modelcheck.pictures import Picture
 from modelcheck.plan.labels import functions_read_labels, label_columns
-from modelcheck.plan.needs import refuse_own_baseline
+from modelcheck.plan.needs import Reading, refuse_own_baseline
 from modelcheck.plan.work import Work
 from modelcheck.progress import step
 from modelcheck.results import SuiteReport
@@ -47,6 +47,39 @@ def check(suite: Suite, now: datetime) -> SuiteReport:
     )
 
 
+def measure(suite: Suite, now: datetime, everything: bool = False) -> Measured:
+    """With `everything`, the columns that no rule needs are read too."""
+    readings = [Reading(suite, rule) for rule in suite.rules]
+    for reading in readings:
+        with at(reading.rule.place):
+            refuse_own_baseline(reading)
+
+    with step(f"Reading the tables of {suite.name}"):
+        data = Work(suite, now, everything=everything)
+        compares = any(reading.uses_reference for reading in readings)
+        reference = Work(suite, now, is_reference=True) if compares else None
+
+    with step(f"Measuring {suite.name}"):
+        of_labels = functions_read_labels(readings, data.table)
+        labels = _survey([data, reference] if reference else [data], readings, of_labels)
+        if reference:
+            reference.measure(labels, of_labels, None)
+        data.measure(labels, of_labels, reference)
+    return Measured(data, reference, labels)
+
+
+def _survey(works: list[Work], readings: list[Reading], of_labels: bool) -> Labels | None:
+    """Labels are settled on the data and the reference together."""
+    suite, spellings = works[0].suite, dict[Need, set[str]]()
+    columns = label_columns(suite, readings, of_labels)
+    manner = (suite.positive, of_labels) if len(works) == 1 else object()  # or else share nothing
+    with at(", ".join(work.table.origins[0].name for work in works)):
+        for work in works:
+            for need, texts in work.survey(columns, manner).items():
+                spellings[need] = spellings.get(need, set()) | texts
+        return settle(columns, spellings, suite.positive) if columns else None
+
+
 def _pictures(data: Work) -> list[Picture]:
     from modelcheck.measure.pictures import pictures
 
@@ -57,31 +90,3 @@ def _pictures(data: Work) -> list[Picture]:
     ]
     with step(f"Drawing the pictures of {data.suite.name}"):
         return pictures(asked, data.passes, data.labels)
-
-
-def measure(suite: Suite, now: datetime, everything: bool = False) -> Measured:
-    """With `everything`, the columns that no rule needs are read too."""
-    data = Work.of_data(suite, now, everything)
-    reference = data.of_reference()
-    works = [data, reference] if reference else [data]
-    readings = list(data.readings.values())
-    for reading in readings:
-        with at(reading.rule.place):
-            refuse_own_baseline(reading)
-
-    with step(f"Reading the tables of {suite.name}"):
-        names = ", ".join(work.table.origins[0].name for work in works)
-
-    with step(f"Measuring {suite.name}"):
-        of_labels = functions_read_labels(readings, data.table, data.parts)
-        columns = label_columns(suite, readings, of_labels)
-        with at(names):
-            spellings: dict[Need, set[str]] = {}
-            for work in works:
-                for need, texts in work.survey(columns).spellings.items():
-                    spellings[need] = spellings.get(need, set()) | texts
-            labels = settle(columns, spellings, suite.positive) if columns else None
-        if reference:
-            reference.measure(labels, of_labels, None)
-        data.measure(labels, of_labels, reference)
-    return Measured(data, reference, labels)

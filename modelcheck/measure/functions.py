@@ -30,8 +30,11 @@ def evaluate(measure: Measure, batch: Batch, label_values: Array | None) -> Tota
         columns["weight"] = np.ones(len(batch)) if batch.weight is None else batch.weight
 
     values = np.full(rows.groups.size, np.nan)
-    for group, chosen in partition(rows.groups):  # each call gets copies, which it may change
-        values[group] = _call(measure, {role: one[chosen] for role, one in columns.items()})
+    if rows.groups.codes is None and len(batch):
+        values[0] = _call(measure, {role: one.copy() for role, one in columns.items()})
+    else:  # either way, a call gets copies that it may change
+        for group, chosen in partition(rows.groups):
+            values[group] = _call(measure, {role: one[chosen] for role, one in columns.items()})
     return Totals({"value": np.where(np.isfinite(values), values, np.nan)})
 
 

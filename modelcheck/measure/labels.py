@@ -36,9 +36,10 @@ class LabelColumns:
                 continue
             blank = self.blank(part, need)
             rows = kept if blank is None else ~blank if kept is None else kept & ~blank
-            texts = part.factor(need).among(rows).drop_nulls()
-            self._refuse_numbers(need, texts)
-            yield need, set(texts)
+            texts = part.factor(need).among(rows)
+            if len(texts) > 2 or not part[need].dtype.is_integer():
+                self._refuse_numbers(need, texts)
+            yield need, set(filter(None, texts.to_list()))
 
     def blank(self, part: Part, need: Need) -> Array | None:
         """The rows with a word such as NA for both target and prediction, which is no hit."""
@@ -50,7 +51,7 @@ class LabelColumns:
 
         others = self.predictions if need == self.target else (self.target,)
         others = tuple(other for other in others if other.column in part.frame)
-        texts = part.factor(need).texts.head(MOST_LABELS)
+        texts = part.factor(need).texts.head(MOST_LABELS).to_list()
         if not others or words.isdisjoint(text.casefold() for text in texts if text):
             return None
         return np.asarray(empty(need) & np.logical_or.reduce([empty(other) for other in others]))
@@ -81,7 +82,7 @@ class Labels:
 
         def coded() -> Array:
             factor = part.factor(need)
-            known = [self.codes.get(text, MISSING) for text in factor.texts]
+            known = [self.codes.get(text, MISSING) for text in factor.texts.to_list()]
             table = np.array(known, np.min_scalar_type(-len(self.names) - 1))
             as_they_are = known == list(range(len(known)))
             codes = factor.codes.astype(table.dtype) if as_they_are else table.take(factor.codes)

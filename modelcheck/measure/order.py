@@ -48,6 +48,11 @@ def range_edges(some: Array) -> Array:
     return np.unique(np.sort(some)[np.arange(1, ranges) * len(some) // max(ranges, 1)])
 
 
+def mostly_tied(some: Array) -> bool:
+    """No edge can split a tie, so a range would hold too many rows unless they are merged."""
+    return len(some) * STRIDE > RANGE_ROWS and 10 * len(np.unique(some)) < len(some)
+
+
 class Piece(NamedTuple):
     """The rows of one batch that fall in one range."""
 
@@ -64,27 +69,36 @@ class Piece(NamedTuple):
         return replace(self.groups).table(positive.view(np.uint8), 2, self.weight)  # keeps no copy
 
 
-def deal(rows: Rows, edges: Array, home: int | None) -> Iterator[tuple[int, Piece]]:
-    """Range 0 has the highest scores."""
+def deal(rows: Rows, edges: Array, merge: bool, home: int | None) -> Iterator[tuple[int, Piece]]:
+    """Range 0 has the highest scores. With `merge`, one row stands for all that tie with it."""
     tally = rows.study.tally
     assert isinstance(tally, Steps)
     score = np.asarray(call(tally.score, rows), float)
     positive = call(tally.positive, rows) if tally.positive else None
+    groups, weight = rows.groups, rows.weight
+    if groups.codes is not None:
+        groups = Groups(groups.size, groups.rows, narrow(groups.codes, groups.size))
+    if merge:
+        cells = groups if positive is None else groups.within(positive, 2)
+        order, bounds = descending(score, cells)
+        kept = order[bounds[:-1]]
+        weight = np.diff(bounds if weight is None else _running(weight[order])[bounds]).astype(
+            float
+        )
+        score, groups = score[kept], groups.take(kept)
+        positive = None if positive is None else positive[kept]
     if len(edges) > 64:
         ranges = len(edges) - edges.searchsorted(score, "right")
     else:  # for a few edges, comparing is many times faster than searching
         ranges = np.zeros(len(score), np.uint8)
         for edge in edges:
             ranges += (score < edge).view(np.uint8)
-    groups = rows.groups
-    if groups.codes is not None:
-        groups = Groups(groups.size, groups.rows, narrow(groups.codes, groups.size))
     for number, chosen in partition(Groups(len(edges) + 1, len(score), ranges)):
-        classes, weight = (None if x is None else x.take(chosen) for x in (positive, rows.weight))
+        classes, weights = (None if x is None else x.take(chosen) for x in (positive, weight))
         row = None if home is None else (chosen % len(rows.batch)).astype(np.uint32)
         yield (
             number,
-            Piece(groups.take(chosen), score.take(chosen), classes, weight, home or 0, row),
+            Piece(groups.take(chosen), score.take(chosen), classes, weights, home or 0, row),
         )
 
 
@@ -110,26 +124,30 @@ class Range:
             for column in zip(*((p.groups.codes, *p[1:4]) for p in self.pieces), strict=True)
         )
         rows, size = len(score), self.pieces[0].groups.size
-        self.order, score = descending(score, Groups(size, rows, codes))
+        self.score = score
+        self.order, bounds = descending(score, Groups(size, rows, codes))
         self.groups = Groups(size, rows, codes).take(self.order)
         self.positive = np.ones(rows, bool) if positive is None else positive.take(self.order)
         self.weight = None if weight is None else weight.take(self.order)
 
-        bounds = np.append(starts_of(score, self.groups.codes), rows)
         gained = _running(self.positive if weight is None else self.weight * self.positive)
-        at_bounds = gained if len(bounds) > rows else gained.take(bounds)
+        at_bounds = gained if len(bounds) > rows else gained.take(bounds)  # no ties, or some
         kept = np.flatnonzero(at_bounds[1:] > at_bounds[:-1])
         self.first, self.last = bounds.take(kept), bounds[1:].take(kept)
         self.steps = self.groups.take(self.first)
 
         lost = None if weight is None else _running(self.weight * ~self.positive)
-        start = self.groups.indices.searchsorted(np.arange(size)) if codes is not None else [0]
+        start = (
+            [0]
+            if codes is None
+            else self.groups.indices.searchsorted(narrow(np.arange(size), size))
+        )
 
         def counts(at: Any) -> tuple[Array, Array]:
             positives = gained.take(at).astype(float)
             return at - positives if lost is None else lost.take(at), positives
 
-        self.inputs = {"cutoff": score.take(self.first)}
+        self.inputs: dict[str, Array] = {}
         for at, suffix in ((self.last, ""), (self.first, "_above")):
             sides = zip(("fp", "tp"), counts(at), counts(start), self.around.above.T, strict=True)
             for name, running, before, above in sides:
@@ -145,7 +163,7 @@ class Range:
         for name, term in study.tally.largest.items():
             values = np.nan_to_num(self._term(term, study, references), nan=-np.inf, neginf=-np.inf)
             best = self.steps.largest(values)
-            reaching = np.where(values == self.steps.each(best), self.inputs["cutoff"], -np.inf)
+            reaching = np.where(values == self.steps.each(best), self._cutoff, -np.inf)
             # Complex numbers compare by their real part first, so the cutoff rides along.
             largest[name] = both = best.astype(complex)
             both.imag = self.steps.largest(reaching)
@@ -207,6 +225,8 @@ class Range:
         def given(name: str) -> Any:
             if name in self.inputs:
                 return self.inputs[name] + STEP * 1j if name == nudged else self.inputs[name]
+            if name == "cutoff":
+                return self._cutoff
             if name in self._by_group:
                 return self.steps.each(self._by_group[name])
             return dict(study.arguments).get(name, ABSENT)
@@ -221,6 +241,10 @@ class Range:
                 own = {name: array[start:end] for name, array in inputs.items()}
                 values[start:end] = call(term, {**own, "reference": reference}.get)
         return values
+
+    @lazy
+    def _cutoff(self) -> Array:
+        return np.asarray(self.score.take(self.order.take(self.first)))
 
     @lazy
     def _by_group(self) -> dict[str, Array]:

@@ -59,7 +59,12 @@ class Part:
 
 def factorise(column: pl.Series) -> Factor:
     groups = numbered(_integers(column))
-    return Factor(narrow(groups.indices, groups.size), as_text(column.gather(examples(groups))))
+    rows = examples(groups)
+    if column.dtype.is_integer() and 0 < len(rows) <= 2 and not column.has_nulls():
+        texts = pl.Series([str(column.item(int(row))) for row in rows])  # no query's overhead
+    else:
+        texts = as_text(column.gather(rows))
+    return Factor(narrow(groups.indices, groups.size), texts)
 
 
 def numbered(keys: Array) -> Groups:
@@ -89,6 +94,12 @@ def fingerprints(column: pl.Series) -> Array:
 
 def _integers(column: pl.Series) -> Array:
     """Integers that are equal just where the values are, and close together if that is cheap."""
+    if column.dtype == pl.String and len(column) > 4096:
+        first, *others = column.head(256).unique()
+        if len(others) == 1:  # two classes, as a rule; to compare is faster than to hash
+            second = column.eq_missing(others[0])
+            if (second | column.eq_missing(first)).all():
+                return second.cast(pl.UInt8).to_numpy()
     if column.dtype == pl.String:
         column = column.cast(pl.Categorical(pl.Categories.random()))
     values = column.to_physical()

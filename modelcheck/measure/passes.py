@@ -37,7 +37,7 @@ MOST_GATHERED = 20_000_000  # rows that may leave Spark for this process
 
 @dataclass
 class Passes:
-    """`run` fills in the counts, the totals and the moments."""
+    """`run` fills in the counts, the totals and the moments that are not there yet."""
 
     cut: Cut
     samples: Mapping[int, Sample]
@@ -50,6 +50,7 @@ class Passes:
     centres: dict[Study, Mapping[Hashable, Array]] = field(default_factory=dict)
 
     def run(self, questions: Collection[Question]) -> "Passes":
+        questions = [one for one in questions if not self._is_answered(one)]
         measures = {one.study: one for question in questions for one in question.measures}
         studies = [*measures, *(study for study in self.references if study not in measures)]
         of_order = [study for study in studies if isinstance(study.tally, Steps)]
@@ -58,7 +59,8 @@ class Passes:
         closed = [one for one in questions if one.contrasts and one.own.has_closed_form]
 
         some_scores = self._count(of_rows, waiting, of_order)
-        self._arranged = arranged(self.cut, self.samples, self.censuses, waiting)
+        samples = {study.sample: self.samples[study.sample] for study in studies}
+        self._arranged = arranged(self.cut, samples, self.censuses, waiting)
         self.totals |= visit(self.batches, {s: self._job(sums.add_up, s) for s in waiting})
         if of_order:
             sorted_too = [one for one in closed if isinstance(one.own.study.tally, Steps)]
@@ -93,6 +95,10 @@ class Passes:
         found = visit(self._as_cut, {number: (number, lambda batch: [batch]) for number in numbers})
         return {number: Batch.joined(batches) for number, batches in found.items()}
 
+    def _is_answered(self, question: Question) -> bool:
+        has_values = all(measure.study in self.totals for measure in question.measures)
+        return has_values and (question in self.moments or not question.contrasts)
+
     def _as_cut(self, numbers: Iterable[int]) -> Batches:
         return self.cut({number: self.samples[number] for number in numbers})
 
@@ -106,16 +112,17 @@ class Passes:
         ready = [study for study in of_rows if study not in waiting]
         centred = [study for study in waiting if sums.centred(study.tally)]
         sortings = {order.sorting(study): study for study in of_order}
+        uncounted = {n: sample for n, sample in self.samples.items() if n not in self.censuses}
         jobs: dict[Hashable, Job] = {
-            **{n: (n, partial(census.count, sample)) for n, sample in self.samples.items()},
+            **{n: (n, partial(census.count, sample)) for n, sample in uncounted.items()},
             **{study: self._job(sums.add_up, study) for study in ready},
             **{study: self._job(sums.add_up_for_centres, study) for study in centred},
             **{key: self._job(order.some_scores, study) for key, study in sortings.items()},
         }
         found = visit(self._as_cut, jobs)
-        self.censuses = {number: Census(found[number].sums) for number in self.samples}
-        self.totals = {study: found[study] for study in ready}
-        self.centres = {study: sums.centres(found[study]) for study in centred}
+        self.censuses |= {number: Census(found[number].sums) for number in uncounted}
+        self.totals |= {study: found[study] for study in ready}
+        self.centres |= {study: sums.centres(found[study]) for study in centred}
         return {key: found[key] for key in sortings}
 
     def _compare(self, studies: list[Study]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from modelcheck.arrays import Array, Groups, dense, descending, starts_of
+from modelcheck.arrays import Array, Groups, dense, descending
 from modelcheck.errors import ModelcheckError
 from modelcheck.measure.batch import Batch, Sample
 from modelcheck.measure.part import examples, factorise, fingerprints
@@ -48,28 +48,27 @@ def _ranked(rows: Rows, queries: Groups) -> Ranking:
     item = rows("item") if "item" in dict(rows.study.inputs) else None
     if item is not None:
         _refuse_repeats(rows, item)
-    order, ordered = descending(np.nan_to_num(score, nan=-np.inf), queries)
+    order, bounds = descending(np.fmax(score, -np.inf), queries)  # no score comes last
     sizes = queries.sum().astype(np.intp)
-    query = np.repeat(np.arange(queries.size), sizes)
-    _break_ties(order, starts_of(ordered, query), relevance, item)
+    _break_ties(order, bounds, relevance, item)
 
     places = np.flatnonzero((relevance > 0).take(order))
-    relevant = Groups(queries.size, len(places), query[places])
+    relevant = Groups(queries.size, len(places), queries.indices[order[places]])
     counts = relevant.sum().astype(np.intp)
     gain = relevance[order[places]]
     hits = np.arange(1, len(places) + 1) - relevant.each(counts.cumsum() - counts)
     ideal_rank = np.empty(len(places))
     ideal_rank[descending(gain, relevant)[0]] = hits
     rank = places + 1.0 - relevant.each(sizes.cumsum() - sizes)
-    rank[ordered[places] == -np.inf] = np.inf
+    rank[np.isnan(score[order[places]])] = np.inf
     return Ranking(relevant, gain, rank, hits, ideal_rank, queries.sum(relevance < 0) > 0)
 
 
-def _break_ties(order: Array, starts: Array, relevance: Array, item: pl.Series | None) -> None:
+def _break_ties(order: Array, bounds: Array, relevance: Array, item: pl.Series | None) -> None:
     """By item, descending as text, or else with the less relevant first."""
-    if len(starts) == len(order):
+    if len(bounds) > len(order):
         return
-    lengths = np.diff(starts, append=len(order))
+    lengths = np.diff(bounds)
     tied = np.flatnonzero(np.repeat(lengths > 1, lengths))
     ties = lengths[lengths > 1]
     runs = Groups(len(ties), len(tied), np.repeat(np.arange(len(ties)), ties))

@@ -12,7 +12,7 @@ from modelcheck.measure.batch import Batch, Batches, Sample
 from modelcheck.measure.census import Census
 from modelcheck.measure.drift import Reference
 from modelcheck.measure.influence import Question, Units
-from modelcheck.measure.order import Range, Surroundings, deal, range_edges, sorting
+from modelcheck.measure.order import Range, Surroundings, deal, mostly_tied, range_edges, sorting
 from modelcheck.measure.study import Rows, Study, Totals
 from modelcheck.metrics.tallies import Steps
 
@@ -34,7 +34,10 @@ class Ranges:
         numbers = {key: number for number, key in enumerate(some_scores)}
         self.sort_of = sort_of = {study: numbers[sorting(study)] for study in studies}
         self.sorts = sorts = {number: study for study, number in sort_of.items()}
-        edges = [range_edges(np.concatenate(scores)) for scores in some_scores.values()]
+        some = [np.concatenate(scores) for scores in some_scores.values()]
+        edges = [range_edges(scores) for scores in some]
+        asked = {sort_of[measure.study] for one in questions for measure in one.measures}
+        merge = [number not in asked and mostly_tied(scores) for number, scores in enumerate(some)]
         # Influence that must meet another model's, label's or row's goes back to its batch.
         self.routed = [
             bool(
@@ -51,7 +54,9 @@ class Ranges:
             home = SystemRandom().getrandbits(62)  # a name for the batch, and no more
             for number, study in own.items():
                 returning = home if number in homing_sorts else None
-                for which, piece in deal(Rows(study, batch), edges[number], returning):
+                for which, piece in deal(
+                    Rows(study, batch), edges[number], merge[number], returning
+                ):
                     yield (number, which), piece
             if homing_sorts & own.keys():
                 yield (-1 - sample, home), Units.of(samples[sample], batch)

@@ -122,7 +122,7 @@ class Shares:
     roles = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Function:
     """No sums: the formula is given all the rows of a slice."""
 

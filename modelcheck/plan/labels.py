@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import polars as pl
 
 from modelcheck.arrays import Array
 from modelcheck.measure.labels import NUMBER, LabelColumns, Labels
 from modelcheck.measure.part import Part
-from modelcheck.parts import Parts
 from modelcheck.plan.needs import Reading
 from modelcheck.rules.suite import Suite
 from modelcheck.tables.table import Need, Table
 
 
-def functions_read_labels(readings: Sequence[Reading], table: Table, parts: Parts[Part]) -> bool:
+def functions_read_labels(readings: Sequence[Reading], table: Table) -> bool:
     """They do if the target is text, or if it and the predictions are 0 and 1, or -1 and 1."""
     undecided = [one for one in readings if one.reads_labels is None]
     needs = {need for one in undecided for need in _label_needs(one)}
@@ -25,15 +25,13 @@ def functions_read_labels(readings: Sequence[Reading], table: Table, parts: Part
         return True
     numbers = [need for need in natural if table.kinds[need] == "number"]
 
-    def pairs_ruled_out(part: Part) -> Iterator[tuple[int, bool]]:
-        for values in (part[need].to_numpy() for need in numbers):
+    def pairs_ruled_out(frame: pl.DataFrame) -> Iterator[tuple[int, bool]]:
+        for values in map(Part(frame).numbers, numbers):
+            others = values != 1
             for negative in (0, -1):
-                yield (
-                    negative,
-                    bool(((values != 1) & (values != negative) & ~np.isnan(values)).any()),
-                )
+                yield negative, bool((others & (values != negative) & ~np.isnan(values)).any())
 
-    return not all(parts.total(pairs_ruled_out, max).values())
+    return not all(table.parts.total(pairs_ruled_out, max).values())
 
 
 def label_columns(

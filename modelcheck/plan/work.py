@@ -1,23 +1,24 @@
 """One table on its way from being read to being measured."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from modelcheck.arrays import Array, Groups
 from modelcheck.errors import at
 from modelcheck.measure import bootstrap
-from modelcheck.measure.batch import Cutter
+from modelcheck.measure.batch import Cutter, Sample
 from modelcheck.measure.drift import Reference
+from modelcheck.measure.influence import Question
 from modelcheck.measure.labels import LabelColumns, Labels
 from modelcheck.measure.part import Part
 from modelcheck.measure.passes import Passes
 from modelcheck.measure.scope import Scope, Selector, Slices
 from modelcheck.measure.study import Study
-from modelcheck.measure.survey import Survey, survey
+from modelcheck.measure.survey import survey
 from modelcheck.measure.windows import micros
 from modelcheck.metrics.drift import PSI
 from modelcheck.metrics.tallies import Function
@@ -25,122 +26,89 @@ from modelcheck.parts import Parts
 from modelcheck.plan.labels import label_values
 from modelcheck.plan.needs import Reading, condition, data_request, reference_request
 from modelcheck.plan.questions import Asked, Planner
+from modelcheck.plan.sources import read_data, read_reference
 from modelcheck.rules.suite import Suite
-from modelcheck.tables.load import load
-from modelcheck.tables.table import Kind, Need, Request, Side, Table
+from modelcheck.tables.table import Kind, Need, Side
 
 
 @dataclass
+class Known:
+    """What has been measured on a table. Rule files that read it alike add to one of these."""
+
+    parts: Parts[Part]
+    spellings: Mapping[Need, set[str]] | None = None
+    slices: dict[Scope, Slices] = field(default_factory=dict)
+    samples: dict[Sample, int] = field(default_factory=dict)
+    passes: Passes | None = None  # the latest, which has the sums of all before it
+
+
 class Work:
-    """`survey` and `measure` fill in the rest."""
+    """Reads the table. Then come `survey` and `measure`, in that order."""
 
-    suite: Suite
-    readings: Mapping[int, Reading]  # under the rule's position in the suite
-    read: Callable[[Request], Table]
-    request: Request
-    now: datetime
-    is_reference: bool = False
-    asked: dict[int, Asked] = field(default_factory=dict)
-
-    @staticmethod
-    def of_data(suite: Suite, now: datetime, everything: bool = False) -> "Work":
-        readings = dict(enumerate(Reading(suite, rule) for rule in suite.rules))
-        data, columns = suite.data, suite.columns
-        assert data
-        compares = any(rule.check.anchor == "baseline" for rule in suite.rules)
-        model = Reading(suite, suite.rules[0]).models[0]
-
-        def read(request: Request) -> Table:
-            return load(
-                data,
-                request,
-                targets=suite.targets,
-                baseline=suite.baseline.data if suite.baseline and compares else None,
-                id=columns.id,
-                target=columns.target,
-                outputs=[model.prediction, *(need.name for need in model.score_needs)],
-            )
-
-        request = replace(data_request(suite, [*readings.values()], now), everything=everything)
-        return Work(suite, readings, read, request, now)
-
-    def of_reference(self) -> "Work | None":
-        readings = {n: reading for n, reading in self.readings.items() if reading.uses_reference}
-        if not readings or not (source := self.suite.reference):
-            return None
-        request = reference_request(self.suite, [*readings.values()])
-        return Work(
-            self.suite,
-            readings,
-            lambda r: load(source, r, role="reference"),
-            request,
-            self.now,
-            True,
-        )
-
-    @cached_property
-    def table(self) -> Table:
-        return self.read(self.request)
-
-    @cached_property
-    def parts(self) -> Parts[Part]:
-        return self.table.parts.expand(lambda frame: [Part(frame)]).keep()
-
-    @cached_property
-    def selector(self) -> Selector:
-        return Selector(self.table.kinds, self.suite.timezone)
-
-    @cached_property
-    def scopes(self) -> dict[int, Scope]:
-        if self.is_reference:
-            return {n: reading.timeless_scope for n, reading in self.readings.items()}
-        return {
-            n: replace(reading.scope(self.now), sides=self._sides(reading))
-            for n, reading in self.readings.items()
-        }
-
-    def survey(self, label_columns: LabelColumns | None) -> Survey:
-        where = condition(self.suite.where) if self.suite.where else None
-        scopes = dict.fromkeys(self.scopes.values())
-        self._survey = survey(self.parts, self.selector, where, label_columns, scopes)
-        return self._survey
-
-    def slices(self, rule: int) -> Slices:
-        return self._survey.slices[self.scopes[rule]]
-
-    def measure(
-        self, labels: Labels | None, functions_read_labels: bool, reference: "Work | None"
+    def __init__(
+        self, suite: Suite, now: datetime, is_reference: bool = False, everything: bool = False
     ) -> None:
-        kinds = self._kinds(reference)
-        planner = Planner(kinds, labels, functions_read_labels, micros(self.now), self._refuse_text)
-        values = None
+        self.suite, self.now, self.is_reference = suite, now, is_reference
+        every = enumerate(Reading(suite, rule) for rule in suite.rules)
+        self.readings = {n: one for n, one in every if one.uses_reference or not is_reference}
+        readings = list(self.readings.values())
+        if is_reference:
+            self.read, self.request = read_reference, reference_request(suite, readings)
+        else:
+            self.read, self.request = read_data, data_request(suite, readings, now)
+        self.table = self.read(suite, replace(self.request, everything=everything))
+        self.selector = Selector(self.table.kinds, suite.timezone)
+        self.scopes = {number: self._scope(reading) for number, reading in self.readings.items()}
+
+    def survey(self, columns: LabelColumns | None, manner: Hashable) -> Mapping[Need, set[str]]:
+        """The labels' spellings. `manner` is all else that sets what the measurements mean."""
+        if (key := (self.suite.where, columns, manner)) not in self.table.memo:
+            self.table.memo[key] = Known(
+                self.table.parts.expand(lambda frame: [Part(frame)]).keep()
+            )
+        self.known = cast(Known, self.table.memo[key])
+        self.parts = self.known.parts
+        where = condition(self.suite.where) if self.suite.where else None
+        scopes = dict.fromkeys(one for one in self.scopes.values() if one not in self.known.slices)
+        unseen = columns if self.known.spellings is None else None
+        found = survey(self.parts, self.selector, where, unseen, scopes)
+        self.known.slices |= found.slices
+        if self.known.spellings is None:
+            self.known.spellings = found.spellings
+        return self.known.spellings
+
+    def measure(self, labels: Labels | None, of_labels: bool, reference: "Work | None") -> None:
+        """`of_labels` tells whether plain functions are given labels, where only the table can."""
+        known, kinds, values = self.known, self._kinds(reference), None
+        planner = Planner(kinds, labels, of_labels, micros(self.now), self._refuse, known.samples)
+        self.labels, self.asked = labels, dict[int, Asked]()
         for number, reading in self.readings.items():
             with at(reading.rule.place):
-                asked = planner.ask(reading, self.scopes[number], self.is_reference)
-                of_labels = functions_read_labels or reading.reads_labels
-                if labels and of_labels and isinstance(reading.metric.tally, Function):
+                self.asked[number] = planner.ask(reading, self.scopes[number], self.is_reference)
+                is_function = isinstance(reading.metric.tally, Function)
+                if labels and is_function and (of_labels or reading.reads_labels):
                     values = label_values(labels)
-            self.asked[number] = asked
-        self.labels = labels
-        self.cutter = Cutter(self.parts, self.selector, self._survey.slices, labels)
-        samples = {number: sample for sample, number in planner.samples.items()}
-        references = self._references(reference) if reference else {}
-        self.passes = Passes(self.cutter.batches, samples, values, references)
 
-        questions = dict.fromkeys(
-            question
-            for number, asked in self.asked.items()
-            for question in asked.questions.values()
-            if not (self.is_reference and self.readings[number].metric.family == "Drift")
+        self.cutter = Cutter(self.parts, self.selector, known.slices, labels)
+        questions = dict.fromkeys(q for one in self.asked.values() for q in one.questions.values())
+        numbers = {measure.study.sample for one in questions for measure in one.measures}
+        samples = {number: sample for sample, number in known.samples.items() if number in numbers}
+        references = self._references(reference) if reference else {}
+        earlier = known.passes or Passes(self.cutter.batches, {})
+        self.passes = known.passes = replace(
+            earlier,
+            cut=self.cutter.batches,
+            samples=samples,
+            label_values=values,
+            references=references,
         )
+        if self.is_reference:  # a drift rule wants only its rows
+            questions = {one: None for one in questions if one.own.metric.family != "Drift"}
         self.passes.run(questions)
-        resampled = [one for one in questions if one.contrasts and not one.own.has_closed_form]
-        batches = self.passes.gather({one.own.study.sample for one in resampled}, "a bootstrap")
-        for one in resampled:
-            sample = one.own.study.sample
-            self.passes.moments[one] = bootstrap.moments(
-                one, samples[sample], batches[sample], values
-            )
+        self._resample([one for one in questions if one.contrasts and one not in earlier.moments])
+
+    def slices(self, rule: int) -> Slices:
+        return self.known.slices[self.scopes[rule]]
 
     def partners(self, rule: int, reference: "Work") -> Array:
         """For each of a rule's slices, the reference's slice with the same `by` values, or -1."""
@@ -149,33 +117,36 @@ class Work:
         found = [theirs.get(key, -1) for key in slices.keys.values] or [-1]
         return np.repeat(found, slices.width)
 
-    def _sides(self, reading: Reading) -> tuple[Side, ...]:
+    def _scope(self, reading: Reading) -> Scope:
         """A rule is about the rows of every table that it takes values from, and no others."""
-        sides: set[Side] = {"data"}
-        for need in reading.needs(reading.models):
-            sides.add(self.table.sides.get(need, "data"))
-        if reading.models[-1].apart:
-            sides.add("baseline")
-        return tuple(sorted(sides))
+        if self.is_reference:
+            return reading.timeless_scope
+        sides: set[Side] = {"data", "baseline"} if reading.models[-1].apart else {"data"}
+        sides.update(self.table.sides.get(need, "data") for need in reading.needs(reading.models))
+        return replace(reading.scope(self.now), sides=tuple(sorted(sides)))
+
+    def _resample(self, questions: Collection[Question]) -> None:
+        passes = self.passes
+        batches = passes.gather({one.own.study.sample for one in questions}, "a bootstrap")
+        for one in questions:
+            sample, batch = passes.samples[one.own.study.sample], batches[one.own.study.sample]
+            passes.moments[one] = bootstrap.moments(one, sample, batch, passes.label_values)
 
     def _kinds(self, reference: "Work | None") -> Mapping[Need, Kind]:
         """A column is binned as the reference's is, so the two must agree on what it holds."""
         kinds = dict(self.table.kinds)
-        for reading in reference.readings.values() if reference else ():
+        theirs = reference.table.kinds if reference else kinds
+        for reading in self.readings.values():
             for param, (need, *_) in reading.column_params(reading.models[0]):
-                if (
-                    reference
-                    and param.reads == "bins"
-                    and kinds[need] != reference.table.kinds[need]
-                ):
-                    kinds[need] = reference.table.kinds[need]
-                    if kinds[need] != "key":
-                        self._refuse_text(replace(need, kind=kinds[need]))
+                if param.reads == "bins" and kinds[need] != theirs[need]:
+                    kinds[need] = theirs[need]
+                    if theirs[need] != "key":
+                        self._refuse(replace(need, kind=theirs[need]))
         return kinds
 
-    def _refuse_text(self, need: Need) -> None:
-        """Reading the column again, as what it should be, names the row and the text."""
-        self.read(replace(self.request, needs=frozenset([need]), patterns=frozenset()))
+    def _refuse(self, need: Need) -> None:
+        """Reading a column again, as what it should be, names the row and the text at fault."""
+        self.read(self.suite, replace(self.request, needs=frozenset([need]), patterns=frozenset()))
 
     def _references(self, reference: "Work") -> dict[Study, Reference]:
         drifting = [n for n, one in reference.readings.items() if one.metric.family == "Drift"]

@@ -1,9 +1,9 @@
 """What the checker asks of a source, and the typed table that it gets back."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
@@ -73,3 +73,4 @@ class Table:
     kinds: Mapping[Need, Kind]  # every need that was met, and what a natural one turned out to be
     origins: tuple[Origin, ...]
     sides: Mapping[Need, Side] = field(default_factory=dict)  # needs that `data` did not supply
+    memo: dict[Hashable, Any] = field(default_factory=dict, init=False)  # for those who share it

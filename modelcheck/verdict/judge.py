@@ -140,8 +140,11 @@ def _by_interval(
         met &= at_lower & at_upper
         missed |= ~(at_lower | at_upper | across)
         with np.errstate(all="ignore"):
-            reach = np.where(centre > limit.number, centre - lower, upper - centre)
-            growth = np.fmax(growth, (reach / (centre - limit.number)) ** 2)
+            # An interval shrinks with the root of the rows, but its lopsidedness with the rows.
+            distance = abs(centre - limit.number)
+            near = np.where(centre > limit.number, centre - lower, upper - centre)
+            far = near if rule.check.spread else upper - lower - near
+            growth = np.fmax(growth, (near * far + distance * (near - far)) / distance**2)
     doubt = f"the {100 * level:.4g}% interval lies across the limit"
     doubts = {
         n: f"{doubt}; {_to_settle(found.rows[n] * growth[n])}"
