@@ -1,0 +1,333 @@
+"""From values to verdicts: limits, slices, spreads, intervals and what excuses a miss."""
+
+from datetime import date
+
+import pytest
+from checking import only, pairs, refused, results, statuses
+from pytest import approx
+from scipy.stats import binomtest
+
+import modelcheck
+
+OLD = {"baseline": {"columns": {"prediction": "old"}}}
+
+
+def hits(**shops):
+    """For each shop, its right rows and all its rows. Every target is 1."""
+    rows = [(shop, int(n < right)) for shop, (right, of) in shops.items() for n in range(of)]
+    return pairs([1] * len(rows), [hit for _, hit in rows], shop=[shop for shop, _ in rows])
+
+
+@pytest.mark.parametrize(
+    ("check", "status"),
+    [
+        *[(f"accuracy {limit}", "pass") for limit in (">= 0.7", "<= 70%", "== 0.7", "> 0.69")],
+        *[(f"accuracy {limit}", "fail") for limit in ("> 0.7", "< 0.7", "== 0.71", "== 0.69")],
+        ("accuracy >= 0.7000000000001", "pass"),
+        ("accuracy >= 0.70000000001", "fail"),
+        ("accuracy >= baseline - 0.1", "pass"),
+        ("accuracy > baseline - 0.1", "fail"),
+        ("accuracy >= baseline * 0.875", "pass"),
+        ("accuracy >= baseline * 0.88", "fail"),
+        ("0.6 <= accuracy < 0.8", "pass"),
+        ("0.6 <= accuracy < 0.7", "fail"),
+        ("0.7 < accuracy < 0.8", "fail"),
+        ("0.75 <= accuracy <= baseline", "fail"),
+    ],
+)
+def test_limits(check, status):
+    assert only(check, hits(a=(7, 10)) | {"old": [1] * 8 + [0] * 2}, keys=OLD).status == status
+
+
+def test_the_tolerance_is_relative():
+    assert only("mae <= 0", pairs([0.0], [1e-20])).status == "fail"
+    assert only("mae <= 1e15", pairs([0.0], [1e15 + 1])).status == "pass"
+    assert (
+        only("mae <= baseline - 0.3", pairs([0.0], [0.0], old=[0.1 + 0.2]), keys=OLD).status
+        == "pass"
+    )
+    assert (
+        only("mae < baseline - 0.3", pairs([0.0], [0.0], old=[0.1 + 0.2]), keys=OLD).status
+        == "fail"
+    )
+
+
+def test_a_large_baseline_does_not_loosen_a_fixed_limit_beside_it():
+    assert only("1 <= mae <= baseline", pairs([0], [0.5], old=[1e13]), keys=OLD).status == "fail"
+
+
+def test_a_result_has_its_figures():
+    data = pairs([1, 1, 1, 0], [1, 1, 0, 0], old=[1, 0, 0, 0])
+    result = only("recall >= baseline + 0.5", data, keys=OLD)
+    assert (result.status, result.rows, result.support) == ("fail", 4, 3)
+    assert (result.value, result.compared_to, *result.limits) == approx((2 / 3, 1 / 3, 5 / 6))
+    assert "fixed 1 row and broke 0" in result.note
+
+
+@pytest.mark.parametrize(
+    "check", ["mae <= 1", "fp <= 1", "rows <= 5", "rows >= 0", "missing_rate(x) <= 1"]
+)
+@pytest.mark.parametrize("by", [{}, {"by": "x"}])
+def test_a_rule_that_matches_no_row_never_passes(check, by):
+    result = only(check, pairs([1], [1], x=[1]), where="x = 2", **by)
+    assert (result.status, result.reason) == ("inconclusive", "no row matches")
+
+
+def test_an_empty_table_is_an_error():
+    with refused("no rows"):
+        only("rows >= 0", {"y_true": []})
+
+
+def test_warn_does_not_close_the_gate():
+    rules = [{"check": check, "severity": "warn"} for check in ("accuracy >= 1", "fpr <= 0")]
+    report = modelcheck.evaluate(rules, hits(a=(1, 2)))
+    assert report.passed
+    assert [result.status for result in report.results] == ["fail", "inconclusive"]
+
+
+@pytest.mark.parametrize(
+    ("metrics", "support"),
+    [
+        (["recall", "fnr", "average_precision"], 3),
+        (["fpr", "specificity"], 7),
+        (["precision", "f1", "fbeta(2)", "jaccard"], 4),
+        (["npv"], 7),
+        (["roc_auc", "ks", "mcc", "balanced_accuracy"], 3),
+        (["accuracy", "kappa", "brier", "tp", "mae", "recall_at_fpr(0.5)"], 10),
+    ],
+)
+def test_support_is_the_unweighted_count_that_a_metric_rests_on(metrics, support):
+    data = pairs("1 1 1 0 0 0 0 0 0 0", "1 1 0 1 1 0 0 0 0 0", y_score=[0.5] * 10, w=[9] * 10)
+    rules = [{"check": f"{m} >= 0", "skip_below": support + n} for m in metrics for n in (0, 1)]
+    found = modelcheck.evaluate(rules, data, columns={"weight": "w"}).results
+    assert [one.status for one in found] == ["pass", "skipped", "inconclusive"] * len(metrics)
+    assert {one.support for one in found[::3]} == {support}
+
+
+def test_a_data_metric_is_never_skipped():
+    found = statuses("rows >= 2", hits(a=(1, 1), b=(2, 2)), by="shop", skip_below=5)
+    assert found == {"a": "fail", "b": "pass"}
+
+
+def test_label_each_skips_and_judges_each_label_in_each_slice():
+    data = pairs("a a b c a b b c c", "a a b c a b a c _", shop="x x x x y y y y y")
+    found = statuses("recall(label=each) >= 1", data, by="shop", skip_below=2, allow_missing=0.5)
+    assert {key: status for key, status in found.items() if status != "skipped"} == {
+        "x/a": "pass",
+        "y/a": "pass",  # the lost row counts toward every label's support
+        "y/b": "fail",
+        "y/c": "pass",
+    }
+
+
+@pytest.mark.parametrize(("share", "passed"), [("25%", True), ("24%", False)])
+def test_allow_failing_is_a_share_of_the_judged_slices(share, passed):
+    data = hits(a=(0, 2), b=(2, 2), c=(2, 2), d=(2, 2), tiny=(0, 1))
+    rule = {"check": "accuracy >= 1", "by": "shop", "skip_below": 2, "allow_failing": share}
+    report = modelcheck.evaluate([rule], data)
+    assert (report.passed, report.results[0].status) == (passed, "fail")
+    assert [one.severity for one in report.results[1:]] == ["error"] * 4
+
+
+def test_allow_failing_is_met_exactly_despite_rounding():
+    data = hits(**{f"s{n}": (n >= 29, 1) for n in range(100)})
+    assert modelcheck.evaluate(
+        [{"check": "accuracy >= 1", "by": "shop", "allow_failing": 0.29}], data
+    )
+
+
+def test_allow_failing_does_not_excuse_a_slice_whose_overall_lacks_values():
+    data = hits(a=(5, 5), b=(1, 1))
+    data["y_pred"][-1] = None
+    found = results("accuracy >= overall", data, by="shop")
+    assert [one.status for one in found] == ["inconclusive"] * 2
+    assert "overall" in found[0].reason
+
+
+def test_overall_names_the_best_and_the_worst_slice():
+    rule = {"check": "fnr <= overall", "by": "shop", "skip_below": 2}
+    report = modelcheck.evaluate([rule], hits(a=(1, 2), b=(3, 4), tiny=(0, 1)))
+    assert [one.compared_to for one in report.results] == approx([3 / 7] * 3)
+    assert report.suites[0].rules[0].notes == (
+        "worst 0.5 at shop=a; best 0.25 at shop=b; 1 slice skipped",
+    )
+
+
+def test_gap_and_ratio_leave_out_skipped_slices():
+    data = hits(a=(2, 4), b=(4, 5), c=(3, 5), tiny=(0, 1))
+    gap, ratio = (
+        only(f"{s}(recall) <= 0.5", data, by="shop", skip_below=2) for s in ("gap", "ratio")
+    )
+    assert (gap.slice, gap.status, gap.value, gap.rows, gap.support) == (
+        {},
+        "pass",
+        approx(0.3),
+        14,
+        14,
+    )
+    assert (ratio.status, ratio.value) == ("fail", approx(0.625))
+    assert "best 0.8 at shop=b; worst 0.5 at shop=a" in gap.note
+
+
+@pytest.mark.parametrize(
+    ("check", "data", "reason"),
+    [
+        ("gap(recall) <= 1", hits(a=(1, 2)), "two slices"),
+        ("gap(precision) <= 1", hits(a=(1, 2), b=(0, 2), c=(1, 2)), "shop=b"),
+        ("ratio(recall) >= 0", hits(a=(0, 2), b=(0, 2)), "zero"),
+        ("ratio(bias) >= 0", hits(a=(0, 2), b=(1, 2)), "negative"),
+        ("ratio(bias) <= 1", pairs([1, 1], [0, 2], shop="a b"), "negative"),
+        ("gap(mae) <= 1", pairs([1] * 3, [1, 1, None], shop="a b b"), "no y_pred"),
+        ("ratio(mae) >= baseline", pairs([1, 1], [2, 2], old=[1, 1], shop="a b"), "zero"),
+    ],
+)
+def test_a_spread_may_be_undefined(check, data, reason):
+    result = only(check, data, keys=OLD, by="shop")
+    assert result.status == "inconclusive"
+    assert reason in result.reason
+
+
+@pytest.mark.parametrize(
+    ("check", "status"),
+    [
+        *[("accuracy >= 0.7", "pass"), ("accuracy >= 0.75", "inconclusive")],
+        *[("accuracy >= 0.85", "inconclusive"), ("accuracy >= 0.9", "fail")],
+        *[("accuracy <= 0.7", "fail"), ("accuracy <= 0.9", "pass")],
+        *[("accuracy == 0.8", "inconclusive"), ("accuracy == 0.5", "fail")],
+        *[("0.7 <= accuracy <= 0.9", "pass"), ("0.79 <= accuracy <= 0.81", "inconclusive")],
+        *[("0.5 <= accuracy <= 0.6", "fail"), ("0.9 <= accuracy <= 1", "fail")],
+        *[("0.75 <= accuracy <= 1", "inconclusive"), ("0 <= accuracy <= 0.85", "inconclusive")],
+    ],
+)
+def test_the_whole_interval_decides(check, status):
+    for benefit in (False, True):
+        result = only(check, hits(a=(80, 100)), confidence=0.95, benefit_of_doubt=benefit)
+        assert result.interval == approx(tuple(binomtest(80, 100).proportion_ci(method="wilson")))
+        assert result.status == status
+        assert (result.severity == "warn") == (benefit and status == "inconclusive")
+
+
+@pytest.mark.parametrize(("limit", "rows"), [(0.75, 280), (0.85, 180)])
+def test_a_doubt_says_how_many_rows_would_settle_it(limit, rows):
+    reason = only(f"accuracy >= {limit}", hits(a=(80, 100)), confidence=0.95).reason
+    assert "95% interval" in reason
+    assert int(reason.split("about ")[1].split()[0]) == approx(rows, rel=0.25)
+
+
+def test_benefit_of_doubt_widens_intervals_by_the_judged_slices():
+    data = hits(a=(80, 100), b=(80, 100), tiny=(1, 1))
+    for benefit, level in ((False, 0.9), (True, 0.95)):
+        options = {"confidence": 0.9, "benefit_of_doubt": benefit, "skip_below": 2}
+        found = results("accuracy >= 0.8", data, by="shop", **options)
+        wilson = binomtest(80, 100).proportion_ci(level, "wilson")
+        assert found[0].interval == approx(tuple(wilson), rel=1e-3)
+
+
+def test_without_an_interval_even_benefit_of_doubt_closes_the_gate():
+    options = {"confidence": 0.95, "benefit_of_doubt": True}
+    keys = {"columns": {"cluster": "shop"}}
+    for check in ("accuracy >= 0.1", "accuracy <= 0.1"):
+        result = only(check, hits(a=(80, 100)), keys=keys, **options)
+        assert (result.status, result.closes_gate, result.interval) == ("inconclusive", True, None)
+    assert only("fpr <= 0.1", hits(a=(80, 100)), **options).closes_gate
+
+
+def test_some_metrics_are_judged_as_they_are():
+    report = modelcheck.evaluate(["tp >= 1", "recall >= 0"], hits(a=(1, 1)), confidence=0.95)
+    assert (report.passed, report.results[0].interval) == (True, None)
+    assert [len(rule.notes) for rule in report.suites[0].rules] == [1, 0]
+
+
+def test_models_that_agree_on_thirty_rows_prove_little():
+    data = hits(a=(24, 30))
+    result = only(
+        "accuracy >= baseline - 0.01", data | {"old": data["y_pred"]}, keys=OLD, confidence=0.95
+    )
+    assert result.status == "inconclusive"
+    assert result.difference_interval[0] < -0.01 < 0.01 < result.difference_interval[1]
+
+
+@pytest.mark.parametrize("anchor", ["baseline", "reference"])
+@pytest.mark.parametrize(
+    ("limit", "status"),
+    [
+        ("", "fail"),
+        ("* 0.8", "pass"),
+        ("* 0.875", "inconclusive"),
+        ("- 0.1", "inconclusive"),
+        ("- 0.2", "pass"),
+    ],
+)
+def test_a_comparison_is_judged_on_the_interval_of_the_difference(anchor, limit, status):
+    other = hits(a=(800, 1000))
+    keys = OLD | {"reference": other}
+    data = hits(a=(700, 1000)) | {"old": other["y_pred"]}
+    result = only(f"accuracy >= {anchor} {limit}", data, keys=keys, confidence=0.95)
+    reach = 1.96 * ((0.09 if anchor == "baseline" else 0.21 + 0.16) / 1000) ** 0.5
+    assert result.difference_interval == approx((-0.1 - reach, -0.1 + reach), abs=0.004)
+    assert result.status == status
+
+
+def test_a_spread_takes_its_bounds_from_simultaneous_intervals():
+    data = hits(a=(90, 100), b=(50, 100))
+    high, low = (binomtest(n, 100).proportion_ci(0.95, "wilson") for n in (90, 50))
+    gap, ratio = (
+        only(f"{s}(recall) <= 1", data, by="shop", confidence=0.9) for s in ("gap", "ratio")
+    )
+    assert gap.interval == approx((high.low - low.high, high.high - low.low), rel=1e-2)
+    assert ratio.interval == approx((low.low / high.high, low.high / high.low), rel=1e-2)
+    alike = hits(a=(50, 100), b=(50, 100))
+    assert only("gap(recall) <= 1", alike, by="shop", confidence=0.9).interval[0] == 0
+    assert only("ratio(recall) <= 1", alike, by="shop", confidence=0.9).interval[1] == 1
+
+
+@pytest.mark.parametrize(
+    ("margin", "status"), [(0.05, "fail"), (0.3, "inconclusive"), (0.55, "pass")]
+)
+def test_a_spread_against_a_baseline_has_an_interval(margin, status):
+    data = hits(a=(900, 1000), b=(500, 1000)) | {
+        "old": hits(a=(900, 1000), b=(800, 1000))["y_pred"]
+    }
+    result = only(f"gap(recall) <= baseline + {margin}", data, keys=OLD, by="shop", confidence=0.95)
+    assert (result.status, result.value, result.compared_to) == (status, approx(0.4), approx(0.1))
+
+
+@pytest.mark.parametrize(
+    "baseline",
+    [{"columns": {"prediction": "Y_PRED"}}, {"columns": {"score": "old"}}, {"cutoff": 0.5}],
+)
+def test_a_model_is_not_its_own_baseline(baseline):
+    data = pairs([0, 1], [0, 1], y_score=[0.1, 0.9], old=[0.2, 0.8])
+    check = "roc_auc >= baseline" if "cutoff" in baseline else "accuracy >= baseline"
+    with refused("itself"):
+        only(check, data, keys={"baseline": baseline})
+
+
+def waiving(until, now="2027-03-10T12:00:00Z", timezone=None, **waiver):
+    waiver = {"until": until, "reason": "a fix is due", **waiver}
+    rule = {"check": "accuracy >= 1", "by": "shop", "waive": [waiver]}
+    return (
+        modelcheck.evaluate([rule], hits(a=(0, 1), true=(0, 1)), now=now, timezone=timezone)
+        .suites[0]
+        .rules[0]
+    )
+
+
+def test_a_waiver_holds_through_its_date_in_the_rules_time_zone():
+    day = date(2027, 3, 10)
+    assert waiving(day, "2027-03-10T23:59:59Z").passed
+    assert not waiving(day, "2027-03-11T00:00:00Z").passed
+    assert not waiving(day, "2027-03-10T16:00:00Z", "Asia/Tokyo").passed
+    assert "2 days left): a fix is due" in waiving(date(2027, 3, 12)).results[0].note
+    assert "ran out" in waiving(date(2027, 3, 9)).notes[0]
+
+
+def test_a_waiver_covers_only_its_slice():
+    found = waiving("2027-04-01", slice={"shop": " true"})
+    assert [(one.status, one.severity) for one in found.results] == [
+        ("fail", "error"),
+        ("fail", "warn"),
+    ]
+    found = waiving("2027-04-01", slice={"shop": "z"})
+    assert {one.severity for one in found.results} == {"error"}
+    assert "matches no slice" in found.notes[0]
