@@ -46,7 +46,8 @@ class Groups:
         if self.codes is None:
             return np.array([values.max(initial=-np.inf)])
         largest = np.full(self.size, -np.inf)
-        np.maximum.at(largest, self._wide, values)
+        with np.errstate(invalid="ignore"):
+            np.maximum.at(largest, self._wide, values)
         return largest
 
     def each(self, by_group: Array) -> Any:

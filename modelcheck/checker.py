@@ -7,13 +7,12 @@ from functools import cache, partial
 from modelcheck.errors import ModelcheckError, at
 from modelcheck.measure.labels import Labels, settle
 from modelcheck.pictures import Picture
-from modelcheck.plan.labels import functions_read_labels, label_columns
-from modelcheck.plan.needs import Reading, refuse_own_baseline
+from modelcheck.plan.labels import label_columns, reads_labels
+from modelcheck.plan.needs import Reading, refuse_what_cannot_fail
 from modelcheck.plan.work import Work
 from modelcheck.progress import step
 from modelcheck.results import SuiteReport
 from modelcheck.rules.suite import Suite
-from modelcheck.tables.table import Need
 from modelcheck.verdict.estimates import estimate
 from modelcheck.verdict.judge import judge
 from modelcheck.verdict.matrix import confusion_matrix
@@ -52,7 +51,7 @@ def measure(suite: Suite, now: datetime, everything: bool = False) -> Measured:
     readings = [Reading(suite, rule) for rule in suite.rules]
     for reading in readings:
         with at(reading.rule.place):
-            refuse_own_baseline(reading)
+            refuse_what_cannot_fail(reading)
 
     with step(f"Reading the tables of {suite.name}"):
         data = Work(suite, now, everything=everything)
@@ -60,24 +59,18 @@ def measure(suite: Suite, now: datetime, everything: bool = False) -> Measured:
         reference = Work(suite, now, is_reference=True) if compares else None
 
     with step(f"Measuring {suite.name}"):
-        of_labels = functions_read_labels(readings, data.table)
-        labels = _survey([data, reference] if reference else [data], readings, of_labels)
+        of_labels = {n: one for n, one in enumerate(readings) if reads_labels(one, data.table)}
+        columns = label_columns(suite, list(of_labels.values()))
+        works = [data, reference] if reference else [data]
+        # Labels are settled on both tables, so a suite with a reference shares nothing with others.
+        manner = object() if reference else suite.positive
+        with at(", ".join(work.table.origins[0].name for work in works)):
+            spellings = [work.survey(columns, manner) for work in works]
+            labels = settle(columns, spellings, suite.positive) if columns else None
         if reference:
             reference.measure(labels, of_labels, None)
         data.measure(labels, of_labels, reference)
     return Measured(data, reference, labels)
-
-
-def _survey(works: list[Work], readings: list[Reading], of_labels: bool) -> Labels | None:
-    """Labels are settled on the data and the reference together."""
-    suite, spellings = works[0].suite, dict[Need, set[str]]()
-    columns = label_columns(suite, readings, of_labels)
-    manner = (suite.positive, of_labels) if len(works) == 1 else object()  # or else share nothing
-    with at(", ".join(work.table.origins[0].name for work in works)):
-        for work in works:
-            for need, texts in work.survey(columns, manner).items():
-                spellings[need] = spellings.get(need, set()) | texts
-        return settle(columns, spellings, suite.positive) if columns else None
 
 
 def _pictures(data: Work) -> list[Picture]:

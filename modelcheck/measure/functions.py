@@ -40,13 +40,8 @@ def evaluate(measure: Measure, batch: Batch, label_values: Array | None) -> Tota
 
 def _call(measure: Measure, columns: dict[str, Any]) -> float:
     name, (low, high) = measure.metric.name, measure.metric.bounds
-    try:
-        with np.errstate(all="ignore"):
-            value = measure.metric.formula(**columns, **dict(measure.arguments))
-    except (Exception, SystemExit) as error:
-        raise ModelcheckError(
-            f"evaluator {name!r} raised {type(error).__name__}: {error}"
-        ) from error
+    with np.errstate(all="ignore"):
+        value = measure.metric.formula(**columns, **dict(measure.arguments))
     if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = None if np.ma.is_masked(value) else value.item()
     if value is None:

@@ -18,6 +18,7 @@ from modelcheck.tables.table import Need
 MISSING = -1
 MOST_LABELS = 20_000
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.IGNORECASE | re.ASCII)
+INFINITE = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 SIGNS = ({"0", "1"}, {"-1", "1"})  # the pairs whose positive label goes without saying
 
 Seen = Mapping[Need, set[str]]
@@ -54,7 +55,7 @@ class LabelColumns:
         texts = part.factor(need).texts.head(MOST_LABELS).to_list()
         if not others or words.isdisjoint(text.casefold() for text in texts if text):
             return None
-        return np.asarray(empty(need) & np.logical_or.reduce([empty(other) for other in others]))
+        return np.asarray(empty(need) & np.logical_and.reduce([empty(other) for other in others]))
 
     def _refuse_numbers(self, need: Need, texts: pl.Series) -> None:
         if need != self.target and self.listed is None:
@@ -86,7 +87,8 @@ class Labels:
             table = np.array(known, np.min_scalar_type(-len(self.names) - 1))
             as_they_are = known == list(range(len(known)))
             codes = factor.codes.astype(table.dtype) if as_they_are else table.take(factor.codes)
-            if (blank := self.columns.blank(part, need)) is not None:
+            blank = None if need == self.columns.target else self.columns.blank(part, need)
+            if blank is not None:
                 codes[blank] = MISSING
             return codes
 
@@ -134,22 +136,22 @@ def spelt(typed: str) -> str:
     return as_text(pl.Series([typed]))[0] or ""
 
 
-def settle(columns: LabelColumns, seen: Seen, positive: str | None) -> Labels:
+def settle(columns: LabelColumns, tables: Sequence[Seen], positive: str | None) -> Labels:
     listed = columns.listed and tuple(map(spelt, columns.listed))
     key = _exact if listed else _loose
-    seen = _without_missing_words(seen, listed)
-    if listed:
-        _require_listed(seen, listed)
-    else:
-        _require_one_spelling(seen)
-    keys = {need: set(map(key, texts)) for need, texts in seen.items()}
-    every_key = {key(name) for name in listed} if listed else set().union(*keys.values())
-    pair = next((pair for pair in SIGNS if every_key <= pair), None)
-    if not pair and not listed:
-        _require_shared(columns, seen, keys)
+    tables = _without_missing_words(tables, listed)
+    every_text = [text for seen in tables for texts in seen.values() for text in sorted(texts)]
+    pair = next((pair for pair in SIGNS if set(map(key, listed or every_text)) <= pair), None)
+    for seen in tables:
+        if listed:
+            _require_listed(seen, listed)
+        else:
+            _require_one_spelling(seen)
+        if not pair:
+            _require_shared(columns, seen, {need: set(map(key, seen[need])) for need in seen})
 
     # A label goes by the target's spelling, and by the plainest of those.
-    spellings = [*(listed or ()), *(t for texts in seen.values() for t in sorted(texts))]
+    spellings = [*(listed or ()), *every_text]
     names = {key(text): text for text in reversed(spellings)}
     wanted = None if positive is None else key(spelt(positive))
     if pair and (wanted is None or wanted in pair):
@@ -192,13 +194,17 @@ def _loose(text: str) -> str:
     return str(int(number)) if number == int(number) else str(number.normalize())
 
 
-def _without_missing_words(seen: Seen, listed: Iterable[str] | None) -> Seen:
+def _without_missing_words(tables: Sequence[Seen], listed: Iterable[str] | None) -> Sequence[Seen]:
     """NA and its like are missing among numbers and 0/1 labels, but are text among text."""
-    every = set(listed or ()).union(*seen.values())
+    every = set(listed or ()).union(*(texts for seen in tables for texts in seen.values()))
     words = {text for text in every if text.casefold() in MISSING_WORDS}
-    if not all(NUMBER.fullmatch(_exact(text)) for text in every - words):
-        return seen
-    return {need: texts - (words - set(listed or ())) for need, texts in seen.items()}
+    others = {text for text in every - words if not NUMBER.fullmatch(_exact(text))}
+    if not others:
+        words -= set(listed or ())
+        return [{need: texts - words for need, texts in seen.items()} for seen in tables]
+    if all(INFINITE.fullmatch(text) and text not in (listed or ()) for text in others):
+        raise ModelcheckError(f"{some(sorted(others))} among the labels is infinite, not a class.")
+    return tables
 
 
 def _require_listed(seen: Seen, listed: Sequence[str]) -> None:

@@ -99,7 +99,7 @@ def _integers(column: pl.Series) -> Array:
         if len(others) == 1:  # two classes, as a rule; to compare is faster than to hash
             second = column.eq_missing(others[0])
             if (second | column.eq_missing(first)).all():
-                return second.cast(pl.UInt8).to_numpy()
+                return np.asarray(second.to_numpy()).view(np.uint8)
     if column.dtype == pl.String:
         column = column.cast(pl.Categorical(pl.Categories.random()))
     values = column.to_physical()

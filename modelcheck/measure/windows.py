@@ -35,15 +35,17 @@ class Windows:
         """The window of each time. One that lies outside gets the nearest."""
         if not self.names:
             return np.zeros(len(times), np.intp)
-        step, table = self._lookup
+        step, table = self._grid
+        if table is None:
+            return np.asarray(self.edges[1:-1].searchsorted(times, "right"))
         return np.asarray(table.take((times - self.edges[0]) // step, mode="clip"))
 
     @cached_property
-    def _lookup(self) -> tuple[int, Array]:
+    def _grid(self) -> tuple[int, Array | None]:
         """Edges fall on a grid, and to divide by its step is many times faster than to search."""
         lengths = np.diff(self.edges)
-        step = max(int(np.gcd.reduce(lengths)), 60_000_000)  # before 1972, offsets had seconds
-        return step, np.repeat(np.arange(len(lengths)), np.diff(self.edges // step))
+        steps = lengths // (step := int(np.gcd.reduce(lengths)))
+        return step, np.repeat(np.arange(len(steps)), steps) if steps.sum() < 1 << 20 else None
 
 
 def covering(first: int, last: int, period: Period, timezone: str) -> Windows:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import wraps
 from inspect import Parameter, cleandoc, signature
 from math import inf
 from typing import Any, Literal, TypeVar, get_args
@@ -25,6 +27,8 @@ def register(new: Metric) -> None:
 
     if fault := next(_faults(new), None):
         raise ModelcheckError(f"evaluator {new.name!r} {fault}")
+    if new.family == "Custom":
+        new = _answerable(new)
     CATALOGUE.update({name.casefold(): new for name in (new.name, *new.aliases)})
 
 
@@ -131,6 +135,28 @@ def evaluator(
         )(function)
 
     return declare
+
+
+def _answerable(new: Metric) -> Metric:
+    """Whatever a user's code raises becomes an error that names the evaluator."""
+
+    def guarded(function: Term) -> Term:
+        @wraps(function)
+        def run(**inputs: Any) -> Any:
+            try:
+                return function(**inputs)
+            except (Exception, SystemExit) as error:
+                cause = f"{type(error).__name__}: {error}"
+                raise ModelcheckError(f"evaluator {name!r} raised {cause}") from error
+
+        return run
+
+    name, tally = new.name, new.tally
+    if isinstance(tally, Sums):
+        kinds = (tally.terms, tally.largest, tally.faults)
+        terms, largest, faults = ({key: guarded(one[key]) for key in one} for one in kinds)
+        tally = Sums(terms, largest, faults, tally.bins and guarded(tally.bins))
+    return replace(new, tally=tally, formula=guarded(new.formula))
 
 
 def _param(given: Parameter) -> Param:

@@ -125,7 +125,8 @@ def _quantile(
 ) -> Values:
     """How much of each step lies in a window, one row wide, at the quantile's place."""
     start = (1 - q) * (positives - unit)
-    return (np.minimum(tp, start + unit) - np.maximum(tp_above, start)).clip(0)
+    overlap = (np.minimum(tp, start + unit) - np.maximum(tp_above, start)).clip(0)
+    return np.where(unit == 1, overlap, overlap > 0)  # a window of no width lies on a step or two
 
 
 def _at_quantile(

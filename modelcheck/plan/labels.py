@@ -1,6 +1,7 @@
 """Which columns hold labels, and what a plain function is given for them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -13,36 +14,31 @@ from modelcheck.rules.suite import Suite
 from modelcheck.tables.table import Need, Table
 
 
-def functions_read_labels(readings: Sequence[Reading], table: Table) -> bool:
-    """They do if the target is text, or if it and the predictions are 0 and 1, or -1 and 1."""
-    undecided = [one for one in readings if one.reads_labels is None]
-    needs = {need for one in undecided for need in _label_needs(one)}
-    natural = sorted((Need(n.name, "natural", n.of_baseline) for n in needs), key=str)
-    if not natural:
-        return False
-    target = Need(undecided[0].suite.columns.target, "natural")
-    if table.kinds[target if target in natural else natural[0]] != "number":
+def reads_labels(reading: Reading, table: Table) -> bool:
+    """A plain function does if the target is text, or all its values are 0 and 1, or -1 and 1."""
+    if reading.reads_labels is not None:
+        return reading.reads_labels
+    natural = tuple(replace(need, kind="natural") for need in _label_needs(reading))
+    if table.kinds[natural[0]] != "number":
         return True
     numbers = [need for need in natural if table.kinds[need] == "number"]
 
     def pairs_ruled_out(frame: pl.DataFrame) -> Iterator[tuple[int, bool]]:
         for values in map(Part(frame).numbers, numbers):
-            others = values != 1
-            for negative in (0, -1):
-                yield negative, bool((others & (values != negative) & ~np.isnan(values)).any())
+            others = (values != 1) & ~np.isnan(values)
+            yield from ((low, bool((others & (values != low)).any())) for low in (0, -1))
 
-    return not all(table.parts.total(pairs_ruled_out, max).values())
+    if natural not in table.memo:
+        table.memo[natural] = not all(table.parts.total(pairs_ruled_out, max).values())
+    return bool(table.memo[natural])
 
 
-def label_columns(
-    suite: Suite, readings: Sequence[Reading], functions: bool
-) -> LabelColumns | None:
-    of_labels = [r for r in readings if (functions if r.reads_labels is None else r.reads_labels)]
+def label_columns(suite: Suite, of_labels: Sequence[Reading]) -> LabelColumns | None:
     if not of_labels:
         return None
     target = Need(suite.columns.target, "key")
-    needs = dict.fromkeys(need for reading in of_labels for need in _label_needs(reading))
-    return LabelColumns(target, tuple(need for need in needs if need != target), suite.labels)
+    needs = {need for reading in of_labels for need in _label_needs(reading)} - {target}
+    return LabelColumns(target, tuple(sorted(needs, key=str)), suite.labels)
 
 
 def label_values(labels: Labels) -> Array:

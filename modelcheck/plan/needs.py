@@ -40,9 +40,10 @@ class Model:
     score: str | Mapping[str, str]
     cutoff: float | None
     apart: bool = False  # in the baseline's own table
+    target: str = ""  # its name, if it is in a table of its own
 
     def need(self, name: str, kind: Kind) -> Need:
-        return Need(name, kind, self.apart)
+        return Need(name, kind, self.apart, not self.apart and folded(name) == folded(self.target))
 
     @property
     def score_needs(self) -> list[Need]:
@@ -66,12 +67,13 @@ class Reading:
     def models(self) -> list[Model]:
         """The model, and then the baseline if the rule compares with it."""
         columns, baseline = self.suite.columns, self.suite.baseline
-        own = Model(columns.prediction, columns.score, self.rule.cutoff)
+        target = columns.target if self.suite.targets else ""
+        own = Model(columns.prediction, columns.score, self.rule.cutoff, target=target)
         if self.rule.check.anchor != "baseline" or baseline is None:
             return [own]
         cutoff = own.cutoff if baseline.cutoff is None else baseline.cutoff
         prediction, score = baseline.prediction or own.prediction, baseline.score or own.score
-        return [own, Model(prediction, score, cutoff, baseline.data is not None)]
+        return [own, Model(prediction, score, cutoff, baseline.data is not None, target)]
 
     @property
     def reads_labels(self) -> bool | None:
@@ -129,6 +131,19 @@ class Reading:
             apart = model.apart and not param.shared
             yield param, [Need(name, kind, apart) for kind in KINDS[param.reads]]
 
+    def outputs(self, model: Model) -> Iterator[Need]:
+        if "score" in self.metric.roles or self.cuts(model):
+            yield from model.score_needs
+        if "prediction" in self.metric.roles and not self.cuts(model):
+            yield from (model.need(model.prediction, kind) for kind in AS_READ[self.reads_labels])
+
+    @property
+    def watches_outputs(self) -> bool:
+        """Whether a column that the check names is the model's prediction or score."""
+        own = self.models[0]
+        outputs = {folded(own.prediction), *(folded(need.name) for need in own.score_needs)}
+        return any(folded(needs[0].name) in outputs for _, needs in self.column_params(own))
+
     def needs(self, models: Sequence[Model]) -> set[Need]:
         as_read = AS_READ[self.reads_labels]
         roles, columns = self.metric.roles, self.suite.columns
@@ -136,10 +151,7 @@ class Reading:
         if "target" in roles:
             needs.update(Need(columns.target, kind) for kind in as_read)
         for model in models:
-            if "score" in roles or self.cuts(model):
-                needs.update(model.score_needs)
-            if "prediction" in roles and not self.cuts(model):
-                needs.update(model.need(model.prediction, kind) for kind in as_read)
+            needs.update(self.outputs(model))
             needs.update(need for _, own in self.column_params(model) for need in own)
         return needs
 
@@ -192,8 +204,20 @@ def _request(suite: Suite, needs: set[Need]) -> Request:
     return Request(frozenset(needs - patterns), patterns, False, suite.timezone, suite.time_format)
 
 
-def refuse_own_baseline(reading: Reading) -> None:
-    """A model always equals itself, so such a rule could not fail."""
+def refuse_what_cannot_fail(reading: Reading) -> None:
+    """A target always equals itself, and so does a model."""
+    target = reading.suite.columns.target
+    for model in reading.models if "target" in reading.metric.roles else ():
+        for need in reading.outputs(model):
+            if folded(need.name) == folded(target) and not (need.of_baseline or need.of_data):
+                raise ModelcheckError(
+                    f"the column {target!r} is both the target and the model's output, so the "
+                    "rule would compare it with itself. Mend `columns`."
+                )
+    _refuse_own_baseline(reading)
+
+
+def _refuse_own_baseline(reading: Reading) -> None:
     suite, (own, *others) = reading.suite, reading.models
     if not others or not suite.data or not suite.baseline:
         return

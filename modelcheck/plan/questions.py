@@ -32,16 +32,15 @@ class Planner:
     """Plans for one table. Rules that come to the same sample or study share it."""
 
     kinds: Mapping[Need, Kind]
-    labels: Labels | None
-    functions_read_labels: bool
     now: int
     refuse_text: Callable[[Need], object]  # raises the reader's error for text among numbers
     samples: dict[Sample, int] = field(default_factory=dict)
 
-    def ask(self, reading: Reading, scope: Scope, is_reference: bool = False) -> Asked:
+    def ask(
+        self, reading: Reading, scope: Scope, labels: Labels | None, is_reference: bool
+    ) -> Asked:
+        """`labels` is None if the rule reads numbers."""
         check, models = reading.rule.check, reading.models[: 1 if is_reference else 2]
-        own = reading.reads_labels
-        labels = self.labels if (self.functions_read_labels if own is None else own) else None
         _refuse_weights(reading)
         _refuse_itself(reading)
         inputs = [dict(self._inputs(reading, model, labels)) for model in models]

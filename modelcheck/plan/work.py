@@ -77,17 +77,21 @@ class Work:
             self.known.spellings = found.spellings
         return self.known.spellings
 
-    def measure(self, labels: Labels | None, of_labels: bool, reference: "Work | None") -> None:
-        """`of_labels` tells whether plain functions are given labels, where only the table can."""
-        known, kinds, values = self.known, self._kinds(reference), None
-        planner = Planner(kinds, labels, of_labels, micros(self.now), self._refuse, known.samples)
+    def measure(
+        self, labels: Labels | None, of_labels: Collection[int], reference: "Work | None"
+    ) -> None:
+        """`of_labels` has the positions of the rules that read labels."""
+        known, values = self.known, None
+        planner = Planner(self._kinds(reference), micros(self.now), self._refuse, known.samples)
         self.labels, self.asked = labels, dict[int, Asked]()
         for number, reading in self.readings.items():
             with at(reading.rule.place):
-                self.asked[number] = planner.ask(reading, self.scopes[number], self.is_reference)
-                is_function = isinstance(reading.metric.tally, Function)
-                if labels and is_function and (of_labels or reading.reads_labels):
-                    values = label_values(labels)
+                own = labels if number in of_labels else None
+                self.asked[number] = planner.ask(
+                    reading, self.scopes[number], own, self.is_reference
+                )
+                if own and isinstance(reading.metric.tally, Function):
+                    values = label_values(own)
 
         self.cutter = Cutter(self.parts, self.selector, known.slices, labels)
         questions = dict.fromkeys(q for one in self.asked.values() for q in one.questions.values())
@@ -123,6 +127,8 @@ class Work:
             return reading.timeless_scope
         sides: set[Side] = {"data", "baseline"} if reading.models[-1].apart else {"data"}
         sides.update(self.table.sides.get(need, "data") for need in reading.needs(reading.models))
+        if self.suite.targets and reading.watches_outputs:  # the model may have left rows out
+            sides.add("targets")
         return replace(reading.scope(self.now), sides=tuple(sorted(sides)))
 
     def _resample(self, questions: Collection[Question]) -> None:

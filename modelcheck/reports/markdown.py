@@ -45,16 +45,16 @@ def _lines(report: Report, most: int) -> Iterator[str]:
 
 def _misses(suite: SuiteReport, most: int) -> Iterator[str]:
     yield ""
-    yield f"{_mark(wording.verdict([suite]))} {_code(suite.name)}: {wording.tally([suite])}"
+    yield f"{_mark(wording.verdict([suite]))} {code(suite.name)}: {wording.tally([suite])}"
     if suite.error is not None:
         yield ""
-        yield from (f"> {_code(line)}  " for line in wording.error(suite).splitlines())
+        yield from (f"> {code(line)}  " for line in wording.error(suite).splitlines())
     rules = [r for r in summary.misses_first(suite.rules) if summary.rule_outcome(r) != "pass"]
     if rules:
         yield from ["", *TABLE]
     for report in rules:
         missed = [result for result in report.results if result.missed]
-        rule = f"{_code(wording.title(report.rule))}<br>{_code(report.rule.place)}"
+        rule = f"{code(wording.title(report.rule))}<br>{code(report.rule.place)}"
         notes = list(report.notes)
         for result in summary.worst(missed, report.rule, most):
             yield _row(result, report.rule, rule, notes)
@@ -72,12 +72,12 @@ def _folded(suite: SuiteReport) -> Iterator[str]:
     yield from ["", f"<details><summary>{_tagged(suite.name)}: {about}</summary>", ""]
     if passed:
         yield from [*TABLE, *map(_closest_pass, passed), ""]
-    yield from (f"- {name}: {_code(value)}" for name, value in facts)
+    yield from (f"- {name}: {code(value)}" for name, value in facts)
     yield from ["", END_FOLD]
 
 
 def _closest_pass(report: RuleReport) -> str:
-    rule = _code(wording.title(report.rule))
+    rule = code(wording.title(report.rule))
     if summary.is_sliced(report):
         rule += f"<br>{wording.slice_counts(report)}, the closest:"
     [closest] = summary.worst(report.results, report.rule, 1)
@@ -86,11 +86,11 @@ def _closest_pass(report: RuleReport) -> str:
 
 def _row(result: Result, rule: Rule, title: str, notes: list[str]) -> str:
     shown, outcome = figures(result, rule), summary.outcome(result)
-    remarks = [wording.comparison(result, rule), *map(_code, [*wording.remarks(result), *notes])]
+    remarks = [wording.comparison(result, rule), *map(code, [*wording.remarks(result), *notes])]
     return _cells(
         f"{_mark(outcome)}&nbsp;{outcome}",
         title,
-        _code(wording.slice_name(result.slice)),
+        code(wording.slice_name(result.slice)),
         f"**{shown.value}**" + (shown.interval and f"<br>{shown.interval}"),
         shown.limit,
         f"{result.rows:,}",
@@ -106,7 +106,7 @@ def _mark(word: str) -> str:
     return MARKS.get(word.lower(), "❌")
 
 
-def _code(text: str) -> str:
+def code(text: str) -> str:
     """Users' text, as code: there a host turns no @name, #12 or address into a link."""
     line = wording.one_line(text, 1000).strip()
     return _tagged(line) if UNSAFE_IN_BACKTICKS.search(line) else line and f"`{line}`"

@@ -34,7 +34,7 @@ def plan_columns(
             return [fitted[need]]
         if need.of_baseline:
             return ["baseline" if "baseline" in raws else "data"]
-        if "targets" in raws and folded(need.name) == folded(target or ""):
+        if "targets" in raws and not need.of_data and folded(need.name) == folded(target or ""):
             return ["targets"]
         return ["data"] if folded(need.name) in own else list(raws)
 
@@ -66,7 +66,8 @@ def plan_columns(
     truth = used[0] if used else None
     if truth:
         truth = Need(truth.name, "number" if any(n.kind == "number" for n in used) else "key")
-        read(truth, list(raws))
+        is_also_an_output = "targets" in raws and folded(truth.name) in own
+        read(truth, ["targets"] if is_also_an_output else list(raws))
     return Plan(columns, suppliers, key, truth)
 
 

@@ -124,7 +124,8 @@ def decide(kind: Kind, facts: Facts, customs: Customs, commas_elsewhere: bool) -
         else:
             kind = "key" if "no time" in facts else "time"
     if kind == "number":
-        dtype = pl.Float32() if dtypes and dtypes <= {pl.Float32(), pl.Float16()} else pl.Float64()
+        narrow = [one for one in (pl.Float32(), pl.Float16()) if one in dtypes]
+        dtype = narrow[0] if narrow and dtypes <= {*narrow} else pl.Float64()
         return Reading(kind, dtype, decimal=_decimal_mark(facts, customs, commas_elsewhere))
     if kind == "time":
         return Reading(kind, INSTANT, order=_order(facts, customs), time_format=time_format)

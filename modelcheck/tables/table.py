@@ -12,7 +12,7 @@ from modelcheck.parts import Parts
 Kind = Literal["number", "time", "key", "natural"]
 """How a column is read. A missing value is null, or NaN among floats.
 
-number   Float64, or Float32 if it is stored so. Booleans are 0 and 1. Other text is an error.
+number   Float64, or as narrow as it is stored. Booleans are 0 and 1. Other text is an error.
 time     Datetime in microseconds, UTC. Other text is an error.
 key      For labels, slices and ids: an integer, boolean, float, text or categorical column that
          `cells.as_text` spells as the table does. `007` and `NA` are text.
@@ -28,11 +28,13 @@ class Need:
     name: str  # as the rule file spells it
     kind: Kind
     of_baseline: bool = False  # a prediction or score in the baseline's own table
+    of_data: bool = False  # the model's own, though `targets` has a target of the same name
 
     @property
     def column(self) -> str:
         """Its name in a part, which polars cannot take for a pattern."""
-        return f"{'baseline ' if self.of_baseline else ''}{self.kind}:{self.name}"
+        owner = "baseline " * self.of_baseline + "model " * self.of_data
+        return f"{owner}{self.kind}:{self.name}"
 
     @property
     def unknown(self) -> str:

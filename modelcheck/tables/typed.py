@@ -8,7 +8,8 @@ import polars as pl
 
 from modelcheck.errors import ModelcheckError, counted
 from modelcheck.parts import Local
-from modelcheck.tables.cells import as_text
+from modelcheck.tables.cells import as_text, as_whole_numbers
+from modelcheck.tables.numbers import plain_numbers
 from modelcheck.tables.raw import EMPTY_ROW, Raw, Selection, raw_name
 from modelcheck.tables.readings import (
     BadCell,
@@ -36,7 +37,11 @@ def typed(raw: Raw, columns: Mapping[Need, str], request: Request, role: str) ->
     customs = Customs(request.timezone, request.time_format, raw.decimal, raw.separator)
     selection = _selection(columns, request)
     sources = {need: raw_name(column) for need, column in columns.items()}
-    parts = raw.read(selection).expand(lambda part: [_spread(part, sources, customs)]).keep()
+    parts = raw.read(selection)
+    if request.everything and customs.dot_is_certain:
+        unasked = set(sources.values()) - {sources.get(need) for need in request.needs}
+        parts = parts.expand(lambda part: [_compact(part, unasked)])
+    parts = parts.expand(lambda part: [_spread(part, sources, customs)]).keep()
 
     found = parts.total(lambda part: _survey(part, sources, customs), _merge)
     tally = found.pop((None, "rows"), _Tally(0, 0))
@@ -66,6 +71,18 @@ def _selection(columns: Mapping[Need, str], request: Request) -> Selection:
 
 def _frame(columns: list[pl.Series], height: int) -> pl.DataFrame:
     return pl.DataFrame(columns) if columns else pl.DataFrame(height=height)
+
+
+def _compact(part: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    """Numbers take a fraction of the room of their text, and no rule reads how these are spelt."""
+    for name in names:
+        if (text := part.get_column(name)).dtype == pl.String:
+            numbers = as_whole_numbers(text)
+            if numbers is None and text.head(100).str.contains(".", literal=True).any():
+                numbers = plain_numbers(text)
+            if numbers is not None:
+                part = part.with_columns(numbers)
+    return part
 
 
 def _spread(part: pl.DataFrame, sources: Mapping[Need, str], customs: Customs) -> pl.DataFrame:

@@ -194,7 +194,7 @@ def _skipped(rule: Rule, layout: Layout, support: Array) -> Reasons:
             )
     if rule.every and metric.name != "rows":
         skipped |= dict.fromkeys(
-            np.flatnonzero(layout.empty[shown]).tolist(), "the window has no rows"
+            np.flatnonzero(layout.idle[shown]).tolist(), "the window has no rows"
         )
     return skipped
 
@@ -205,7 +205,7 @@ def _silent_feed(rule: Rule, layout: Layout) -> tuple[Key, str] | None:
     if not (rule.last and rule.every and windows and layout.slices.scope.span):
         return None
     newest = layout.empty.reshape(-1, layout.slices.width)[:, -2]
-    if not newest.all() or rule.check.metric.name == "rows":
+    if not newest.all():
         return None
     return {rule.every: windows.names[-1]}, "the newest complete window has no rows"
 

@@ -30,7 +30,7 @@ def judge(rule: Rule, slices: Estimates, timezone: str, now: datetime) -> RuleRe
     def unchecked(key: Key, reason: str) -> Result:
         return Result(check.text, rule.line, key, rule.severity, "inconclusive", None, 0, 0, reason)
 
-    if found.hole:
+    if found.hole and not _fails_in(found.hole[0], results):  # `rows` fails there by itself
         hole = unchecked({} if check.spread else found.hole[0], found.hole[1])
         results = [*(result for result in results if result.slice != hole.slice), hole]
     if all(result.status == "skipped" for result in results):
@@ -62,7 +62,7 @@ def _results(rule: Rule, found: Estimates) -> list[Result]:
     ]
     met = np.logical_and.reduce(
         [
-            holds(one, value, at, abs(other))
+            holds(one, value, at, abs(one.factor * other) if one.anchor else 0)
             for one, at in zip(check.limits, thresholds, strict=True)
         ]
     )
@@ -158,6 +158,11 @@ def _to_settle(rows: float) -> str:
         return "the value is so close to it that more rows may never settle it"
     step = 10 ** max(floor(log10(rows)) - 1, 0)
     return f"about {(floor(rows / step) + 1) * step:,} rows would settle it"
+
+
+def _fails_in(window: Key, results: list[Result]) -> bool:
+    failed = (one for one in results if one.status == "fail" and one.closes_gate)
+    return any(window.items() <= one.slice.items() for one in failed)
 
 
 def _within_allowance(rule: Rule, results: list[Result], found: Estimates) -> list[Result]:

@@ -47,6 +47,13 @@ class Layout:
         return np.asarray(self._with_unknown_keys(self._present.ravel().astype(float)) == 0)
 
     @cached_property
+    def idle(self) -> Array:
+        """The empty windows, but for those of a slice whose rows all lack a time."""
+        by_key = self.empty.reshape(-1, self.slices.width)
+        only_undated = by_key[:, :-1].all(axis=1) & ~by_key[:, -1]
+        return np.asarray(by_key & ~only_undated[:, None]).ravel()
+
+    @cached_property
     def lost(self) -> Array:
         return np.asarray(sum(self._lost_by_cause.values(), np.zeros(self.slices.size)))
 
