@@ -12,7 +12,6 @@ from modelcheck.errors import at
 from modelcheck.measure import bootstrap
 from modelcheck.measure.batch import Cutter, Sample
 from modelcheck.measure.drift import Reference
-from modelcheck.measure.influence import Question
 from modelcheck.measure.labels import LabelColumns, Labels
 from modelcheck.measure.part import Part
 from modelcheck.measure.passes import Passes
@@ -109,7 +108,8 @@ class Work:
         if self.is_reference:  # a drift rule wants only its rows
             questions = {one: None for one in questions if one.own.metric.family != "Drift"}
         self.passes.run(questions)
-        self._resample([one for one in questions if one.contrasts and one not in earlier.moments])
+        unspread = [one for one in questions if one.contrasts and one not in self.passes.moments]
+        self.passes.moments |= bootstrap.resample(self.passes, unspread)
 
     def slices(self, rule: int) -> Slices:
         return self.known.slices[self.scopes[rule]]
@@ -130,13 +130,6 @@ class Work:
         if self.suite.targets and reading.watches_outputs:  # the model may have left rows out
             sides.add("targets")
         return replace(reading.scope(self.now), sides=tuple(sorted(sides)))
-
-    def _resample(self, questions: Collection[Question]) -> None:
-        passes = self.passes
-        batches = passes.gather({one.own.study.sample for one in questions}, "a bootstrap")
-        for one in questions:
-            sample, batch = passes.samples[one.own.study.sample], batches[one.own.study.sample]
-            passes.moments[one] = bootstrap.moments(one, sample, batch, passes.label_values)
 
     def _kinds(self, reference: "Work | None") -> Mapping[Need, Kind]:
         """A column is binned as the reference's is, so the two must agree on what it holds."""
