@@ -4,11 +4,11 @@ subtract for a pair of models, add up within a cluster, then sum the powers.
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from modelcheck.arrays import Array, Groups, dense
+from modelcheck.lazy import lazy
 from modelcheck.measure.batch import Batch, Sample
 from modelcheck.measure.formula import Measure
 from modelcheck.measure.part import examples
@@ -40,28 +40,35 @@ class Units:
     weight: Array | None = None
     copies: Array | None = None
     clusters: Groups | None = None  # the cluster of each row
+    labels: Groups | None = None  # the target of each row
 
     @staticmethod
     def of(sample: Sample, batch: Batch) -> "Units":
         if "units" not in batch.memo:
             clusters = dense(batch.columns[sample.cluster]) if sample.cluster else None
             weight = batch.weight if batch.copies is None else None
-            batch.memo["units"] = Units(batch.slices, weight, batch.copies, clusters)
+            target = batch.columns.get(sample.target)
+            labels = None if target is None else Groups(batch.classes, len(batch), target)
+            batch.memo["units"] = Units(batch.slices, weight, batch.copies, clusters, labels)
         units: Units = batch.memo["units"]
         return units
 
-    @cached_property
+    @lazy
     def sizes(self) -> dict[Hashable, Array]:
-        """What tells how many rows and units there are in effect."""
-        weight = np.ones(self.rows.rows) if self.weight is None and self.clusters else self.weight
-        if weight is None:
-            count = self.rows.sum(self.copies)
-            return dict.fromkeys(("weight", "row squares", "unit squares"), count)
-        return {
-            "weight": self.rows.sum(weight),
-            "row squares": self.rows.sum(weight**2),
-            "unit squares": self._slices.sum(self._by_unit(weight) ** 2),
-        }
+        """The sum of the units' weights and that of their squares, which tell how many units there
+        are in effect: by slice, and by slice and label.
+        """
+        if self.weight is None and not self.clusters:
+            return {"sizes": np.stack([self.rows.sum(self.copies)] * 2)}
+        weight = np.ones(self.rows.rows) if self.weight is None else self.weight
+        sizes: dict[Hashable, Array] = {"sizes": _sizes(self._slices, self._by_unit(weight))}
+        if self.labels:
+            cells = self.rows.within(self.labels.indices, self.labels.size)
+            if self._units:
+                shares = dense(self._units.within(self.labels.indices, self.labels.size).indices)
+                cells, weight = cells.take(examples(shares)), shares.sum(weight)
+            sizes["sizes by label"] = _sizes(cells, weight).reshape(2, -1, self.labels.size)
+        return sizes
 
     def moments(self, question: Question, own: Array, other: Array | None = None) -> Totals:
         """For each contrast, the sums of the second, third and fourth powers, by slice."""
@@ -90,20 +97,24 @@ class Units:
     def _by_unit(self, values: Array) -> Array:
         return self._units.sum(values) if self._units else values
 
-    @cached_property
+    @lazy
     def _units(self) -> Groups | None:
         if not self.clusters or self.rows.codes is None:
             return self.clusters
         return dense(self.clusters.within(self.rows.codes, self.rows.size).indices)
 
-    @cached_property
+    @lazy
     def _slices(self) -> Groups:
         return self.rows.take(examples(self._units)) if self._units else self.rows
 
-    @cached_property
+    @lazy
     def _cluster_of_unit(self) -> Array:
         assert self.clusters and self._units
         return self.clusters.indices[examples(self._units)]
+
+
+def _sizes(groups: Groups, weight: Array) -> Array:
+    return np.stack([groups.sum(weight), groups.sum(weight, weight)])
 
 
 def _powers(slices: Groups, values: Array, copies: Array | None) -> Array:
