@@ -69,7 +69,11 @@ class Gate:
         if not found:
             found = {(): Verdict("inconclusive", self.severity)}
         elif silent := self.silent_window(rows):
-            found[() if self.rule["spread"] else silent] = Verdict("inconclusive", self.severity)
+            there = [one[:2] for key, one in found.items() if key[-1:] == silent]
+            if ("fail", "error") not in there:  # as `rows` can, by itself
+                found[() if self.rule["spread"] else silent] = Verdict(
+                    "inconclusive", self.severity
+                )
         if all(verdict.status == "skipped" for verdict in found.values()):
             found["nothing checked",] = Verdict("inconclusive", self.severity)
         return {key: self.waived(key, verdict) for key, verdict in found.items()}
@@ -85,7 +89,7 @@ class Gate:
             first = self.span[0].replace(hour=0)
             days = [first + n * DAY for n in range(30)]
             return [day for day in days if self.span[0] <= day and day + DAY <= self.span[1]]
-        days = [row["at"].replace(hour=0) for row in rows if row["at"] not in (None, UNKNOWN)]
+        days = [row["at"].replace(hour=0) for row in dated(rows)]
         return days and [min(days) + n * DAY for n in range((max(days) - min(days)).days + 1)]
 
     def scoped(self, rows):
@@ -124,8 +128,8 @@ class Gate:
                 other, too_many = self.of_others(theirs, self.needed)
                 over |= too_many
 
-            dated = [row for row in own if row["at"] not in (None, UNKNOWN)]
-            empty = "every" in self.rule and not dated
+            ever = dated(row for row in rows if tuple(row[name] for name in self.by) == key)
+            empty = "every" in self.rule and not (dated(own) if ever else own)
             few = support + len(lost) < self.rule.get("skip_below", 0)
             status = "open"
             if (empty or few) and self.metric != "rows":
@@ -199,11 +203,10 @@ class Gate:
         }
 
     def silent_window(self, rows):
-        if not (self.span and "every" in self.rule) or self.metric == "rows":
+        if not (self.span and "every" in self.rule):
             return None
         rows, spans = self.scoped(rows)
-        dated = [row for row in rows if row["at"] not in (None, UNKNOWN)]
-        if any(may_be_in(spans[-1], row) for row in dated):
+        if any(may_be_in(spans[-1], row) for row in dated(rows)):
             return None
         return (spans[-1][0].date().isoformat(),)
 
@@ -213,6 +216,10 @@ class Gate:
             if covers and waiver["until"] >= self.now.date():
                 return verdict._replace(severity="warn")
         return verdict
+
+
+def dated(rows):
+    return [row for row in rows if row["at"] not in (None, UNKNOWN)]
 
 
 def may_be_in(span, row):

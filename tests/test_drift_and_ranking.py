@@ -49,12 +49,9 @@ def test_a_column_of_mostly_zeros_still_shows_a_shift():
     assert drift("psi", [0] * 50 + [1] * 50, [0] * 95 + [1] * 5) > 1
 
 
-def test_numbers_that_turned_into_text_never_pass():
-    keys = {"reference": {"x": [1, 2, 3]}}
-    try:
-        assert only("psi(x) <= 0.1", {"x": ["low", "high", "low"]}, keys=keys).missed
-    except Exception as error:
-        assert "'x'" in str(error)
+def test_numbers_that_turned_into_text_are_an_error():
+    with refused("'x'", "'low'"):
+        drift("psi", ["low", "high", "low"], [1, 2, 3])
 
 
 def test_wasserstein_does_not_cancel_far_from_zero():

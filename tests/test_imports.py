@@ -29,9 +29,9 @@ FILES = {
 }
 
 
-def imported(file):
-    """The package's own modules, wherever in the file they are imported."""
-    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+def imported(nodes):
+    """The package's own modules."""
+    for node in nodes:
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
                 whole = ".".join(filter(None, [getattr(node, "module", None), alias.name]))
@@ -41,11 +41,11 @@ def imported(file):
                     yield name
 
 
-IMPORTS = {name: set(imported(file)) for name, file in FILES.items()}
+TREES = {name: ast.parse(file.read_text(encoding="utf-8")) for name, file in FILES.items()}
 CROSSINGS = {
     (one.split(".")[0], other.split(".")[0], f"{one} imports {other}")
-    for one, others in IMPORTS.items()
-    for other in others
+    for one, tree in TREES.items()
+    for other in imported(ast.walk(tree))
     if one.split(".")[0] != other.split(".")[0]
 }
 
@@ -66,8 +66,5 @@ def test_reports_know_nothing_of_how_results_come_about():
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    # The registry loads the built-in metrics, which register, so that a plugin cannot take a name.
-    # And the pytest plugin's hooks load the rest of it only once there is a rule file.
-    late = {"metrics.registry": {"metrics.builtin"}, "pytest_plugin": IMPORTS["pytest_plugin"]}
-    graph = {name: others - late.get(name, set()) for name, others in IMPORTS.items()}
+    graph = {name: set(imported(tree.body)) for name, tree in TREES.items()}  # as they load
     assert set(TopologicalSorter(graph).static_order()) == set(FILES)

@@ -150,11 +150,8 @@ def test_a_column_of_amounts_is_not_taken_for_labels():
 
 @pytest.mark.parametrize("labels", [[0.0, 1.0], [1.0, 2.0, 3.0]])
 def test_an_infinite_label_is_never_a_hit(labels):
-    data = pairs([*labels, np.inf], [*labels, np.inf])
-    try:
-        assert only("accuracy >= 1", data).status == "inconclusive"
-    except modelcheck.ModelcheckError as error:
-        assert "inf" in str(error)
+    with refused("inf"):
+        value("accuracy", pairs([*labels, np.inf], [*labels, np.inf]))
 
 
 @pytest.mark.parametrize("word", ["NA", "N/A", "#N/A", "NaN", "null", "None", "-", "", "  "])
@@ -268,3 +265,17 @@ def test_the_reference_is_held_to_the_same_rules_on_its_own():
         only("accuracy == reference", sound, keys={"reference": pairs("A B", "A A")}).status
         == "pass"
     )
+
+
+def test_listed_labels_must_be_shared_too():
+    with refused("share no label"):
+        value("accuracy", pairs("a a", "b b"), keys={"labels": ["a", "b"]})
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "mae"])
+def test_a_target_is_not_its_own_prediction_but_may_have_its_name_in_another_table(metric):
+    data = {"id": [1, 2], "label": [1, 0]}
+    keys = {"columns": {"id": "id", "target": "label", "prediction": "label"}}
+    with refused("'label'"):
+        value(metric, data, keys=keys)
+    assert value(metric, data, keys=keys | {"targets": {"id": [1, 2], "label": [1, 1]}}) == 0.5

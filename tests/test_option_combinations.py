@@ -17,7 +17,8 @@ SEEDS = int(os.environ.get("COMBINATION_SEEDS", "60"))
 PLACES = ["shop", "tier", "amount", "at"]
 TYPES = {
     **dict.fromkeys(["id", "y_true", "y_pred", "old", "w", "amount"], pl.Int64),
-    **{"shop": pl.String, "tier": pl.String, "at": pl.Datetime("us", "UTC")},
+    **dict.fromkeys(["shop", "tier"], pl.String),
+    "at": pl.Datetime("us", "UTC"),
 }
 
 
@@ -86,27 +87,29 @@ def some_rule(random, weighted):
 
 def some_tables(random, rows):
     """The arguments of `evaluate`, and the rows as they are once the tables are joined."""
-    names = list(rows[0])
-    join = random.choice([None, None, "targets", "baseline"])
-    keys = {"baseline": {"columns": {"prediction": "old"}}}
-    if not join:
-        return keys | {"data": frame(rows, names)}, rows
-
-    rates = [random.choice([0, 0.05, 0.2]) for _ in range(2)]
-    left_out, absent = ({r["id"] for r in rows[1:] if random.random() < rate} for rate in rates)
-    moved = "y_true" if join == "targets" else "old"
-    theirs = ["id", moved, *(name for name in PLACES if random.random() < 0.6)]
-    data = frame([r for r in rows if r["id"] not in left_out], [n for n in names if n != moved])
-    other = frame([r for r in rows if r["id"] not in absent], theirs).reverse()
-    keys[join] = other if join == "targets" else keys["baseline"] | {"data": other}
+    moved = {
+        side: name
+        for side, name in (("targets", "y_true"), ("baseline", "old"))
+        if random.random() < 0.35
+    }
+    columns = {"data": [name for name in rows[0] if name not in moved.values()]}
+    for side, name in moved.items():
+        columns[side] = ["id", name, *(one for one in PLACES if random.random() < 0.6)]
+    rates = {side: random.choice([0, 0.05, 0.2]) if moved else 0 for side in columns}
     joined = []
     for row in rows:
-        if row["id"] in left_out - absent:
-            lost = {name: UNKNOWN if name in PLACES else None for name in names}
-            joined.append(lost | {name: row[name] for name in theirs} | {"only in": join})
-        elif row["id"] not in left_out:
-            joined.append(row | ({moved: None} if row["id"] in absent else {}))
-    return keys | {"data": data}, joined
+        sides = {side for side in columns if random.random() >= rates[side] or not row["id"]}
+        there = {name for side in sides for name in columns[side]}
+        lacking = {name: UNKNOWN if name in PLACES else None for name in row.keys() - there}
+        joined.append(row | lacking | {"sides": sides})
+    tables = {
+        side: frame([row for row in joined if side in row["sides"]], names)
+        for side, names in columns.items()
+    }
+    baseline = {"columns": {"prediction": "old"}}
+    if "baseline" in tables:
+        baseline["data"] = tables["baseline"].reverse()
+    return tables | {"baseline": baseline}, joined
 
 
 def disagreements(results, expected):
@@ -147,13 +150,13 @@ def test_verdicts_match_the_plain_gate(seed, monkeypatch):
     )
     faults, passes = [], True
     for (written, rule), found in zip(rules, report.suites[0].rules, strict=True):
-        # A Data metric is about the prediction table alone, and only a comparison reads a baseline.
-        sides = [None] if rule["metric"] == "rows" else [None, "targets", rule["anchor"]]
-        own = [row for row in rows if row.get("only in") in sides]
+        # `rows` is about the prediction table alone, and only a comparison reads a baseline.
+        sides = {"data"} if rule["metric"] == "rows" else {"data", "targets", rule["anchor"]}
+        own = [row for row in rows if row["sides"] & sides]
         expected = Gate(rule, NOW).verdicts(own, reference)
         faults += [f"{written}: {fault}" for fault in disagreements(found.results, expected)]
         passes &= all(
             v.status in ("pass", "skipped") or v.severity == "warn" for v in expected.values()
         )
-    assert not faults, "\n".join(faults)
+    assert not faults, faults[0]
     assert report.passed == passes

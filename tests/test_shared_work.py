@@ -32,7 +32,7 @@ VARIANTS = [
     {"cutoff": 0.3, "baseline": {"cutoff": 0.6}},
     {"cutoff": 0.4, "baseline": {"cutoff": 0.6}},
     {"columns": ROLES | {"weight": "w"}},
-    {"columns": ROLES | {"target": "old"}},
+    {"columns": ROLES | {"target": "y_pred", "prediction": "y_true"}},
     {"columns": ROLES | {"cluster": "group"}, "confidence": 0.9},
     {"confidence": 0.9},
     {"confidence": 0.8},
@@ -56,6 +56,7 @@ VARIANTS = [
 def test_each_file_of_a_folder_gets_the_results_that_it_gets_alone(tmp_path, with_reference):
     for seed, name in enumerate(["data", "earlier", "other"]):
         KINDS[0].table(seed, 90).with_columns(
+            y_true=KINDS[0].table(0, 90)["y_true"],
             old=pl.col("id") % 2,
             at=pl.Series([NOW - timedelta(hours=7 * n) for n in range(90)]),
             y_score=pl.when(pl.col("id") != 5).then("y_score"),
