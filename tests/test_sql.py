@@ -261,7 +261,7 @@ def test_no_piece_of_a_login_is_taken_for_the_host(address, escaped):
 
 
 def test_a_password_may_hold_any_character(port):
-    password = "p/ss:w?rd#100%"
+    password = "p/ss:w?rd #100%"
     execute(port, f"CREATE USER odd PASSWORD '{password}'")
     for spelt in (password, quote(password, safe="")):
         assert cells(query(postgres.url(port, spelt, "odd"), "SELECT 1 AS a"), a="number")["a"] == [
@@ -270,6 +270,7 @@ def test_a_password_may_hold_any_character(port):
 
 
 def test_other_databases_are_refused_by_name():
+    assert "two" not in refusal(query("sqlite://me:one two@/absent.db", "SELECT 1"), a="key")
     message = refusal(query("mysql://me:hunter2@127.0.0.1/db", "SELECT 1"), a="key")
     assert "postgresql://" in message
     assert "hunter2" not in message

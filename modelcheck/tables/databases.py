@@ -111,7 +111,7 @@ def _named(selected: Sequence[str]) -> str:
 POSTGRESQL = Database(
     "postgres",
     lambda address, _: adbc_driver_postgresql.connect(libpq_url(address)),
-    {"adbc.postgresql.batch_size_hint_bytes": str(1 << 20)},
+    {"adbc.postgresql.batch_size_hint_bytes": str(1 << 22)},
     ["BEGIN READ ONLY"],
     _describe_postgresql,
     _transfer_postgresql,

@@ -66,7 +66,7 @@ def open_source(source: Source, wanted: frozenset[str], role: str) -> Raw:
     if source.url is not None:
         with _extra("sql", role):
             from modelcheck.tables.sql import open_query
-        return open_query(source)
+        return open_query(source, role)
     if source.frame is not None:
         return gather(role, [(role, scan_frame(source.frame, role))], source.decimal)
     return open_path(source, wanted)

@@ -41,7 +41,8 @@ class Raw:
     name: str  # safe to show
     header: tuple[str, ...]
     read: Callable[[Selection], Parts[pl.DataFrame]]
-    rows: int | None = None  # if it is known; a source that uses `Selection.span` must know
+    rows: int | None = None  # if it is known; a source that uses `Selection.span` must know,
+    count: Callable[[], int] | None = None  # or else count when it is asked to
     decimal: str | None = None  # the decimal mark, if it was stated
     separator: str | None = None  # of delimited text
     notes: tuple[str, ...] = ()

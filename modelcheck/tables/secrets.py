@@ -12,7 +12,7 @@ from modelcheck.errors import ModelcheckError
 from modelcheck.tables.source import Source
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
-_PASSWORD = re.compile(r"://[^/:\s]*:(\S+)@|\b(?:password|pwd|token|secret)=([^&;\s]+)", re.I)
+_PASSWORD = re.compile(r"://[^/:\s]*:(.+)@|\b(?:password|pwd|token|secret)=([^&;\s]+)", re.I)
 
 
 def filled_in(text: str) -> str:

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -24,7 +24,8 @@ from modelcheck.tables.locations import ending_of
 from modelcheck.tables.raw import Raw, Selection
 from modelcheck.tables.secrets import filled_in, hide, texts_of
 from modelcheck.tables.source import Source
-from modelcheck.tables.spark_parts import OnSpark, plain_errors
+from modelcheck.tables.spark_errors import plain_errors
+from modelcheck.tables.spark_parts import OnSpark
 from modelcheck.tables.spark_tasks import Record, Task
 
 # Whatever the session's settings say, no file or row is passed over, and text stays as it is spelt.
@@ -51,7 +52,7 @@ def open_spark(source: Source, role: str) -> Raw:
 
     def read(selection: Selection) -> OnSpark[pl.DataFrame]:
         rows = numbered
-        if selection.span and False:
+        if selection.span:
             time, start, end = selection.span
             rows = _near(rows, f"c{header.index(time)}", start, end)
         chosen = [rows[header.index(column)] for column in selection.columns]
@@ -63,28 +64,28 @@ def open_spark(source: Source, role: str) -> Raw:
         with plain_errors(name, *secrets):
             return frame.count()
 
-    return Raw(name, header, read, notes=("on Spark",))
+    return Raw(name, header, read, count=count, notes=("on Spark",))
 
 
 def _frame(source: Source, name: str) -> DataFrame:
     frame: Any = source.frame
     if frame is None:
-        session = _on_a_cluster(SparkSession.getActiveSession() or _new_session(), name)
+        session = _classic(SparkSession.getActiveSession() or _new_session(), name)
         if source.table:
             return session.read.options(**_STRICT).table(filled_in(source.table))
         return _files(session, _address(source), name)
-    if hasattr(type(frame), "to_spark"):  # pandas on Spark
-        frame = frame.to_spark()
     if not isinstance(frame, DataFrame) or frame.isStreaming:
         kind = "stream" if isinstance(frame, DataFrame) else type(frame).__name__
         raise ModelcheckError(f"{name}: a Spark {kind} is not a table. Give a batch DataFrame.")
-    _on_a_cluster(frame.sparkSession, name)
+    _classic(frame.sparkSession, name)
     return frame
 
 
-def _on_a_cluster(session: SparkSession, name: str) -> SparkSession:
+def _classic(session: SparkSession, name: str) -> SparkSession:
     if ".connect." in type(session).__module__:
         raise _no_connect(name)
+    if session.sparkContext._jsc is None:
+        raise ModelcheckError(f"{name}: its Spark session has been stopped.")
     return session
 
 
@@ -109,7 +110,7 @@ def _new_session() -> SparkSession:
         raise ModelcheckError(
             f"Spark did not start: {error} It needs Java 17 or later, on PATH or in JAVA_HOME."
         ) from None
-    if session.sparkContext.master.startswith("local") and "PYSPARK_PYTHON" not in os.environ:
+    if str(session.sparkContext.master).startswith("local") and "PYSPARK_PYTHON" not in os.environ:
         session.sparkContext.pythonExec = sys.executable  # not the first python3 on PATH
     return session
 
@@ -118,18 +119,21 @@ def _address(source: Source) -> str:
     path = filled_in(source.path or "")
     if re.match(r"[\w+.-]{2,}:/", path):
         return path
-    local = (source.base / os.path.expanduser(path)).absolute()  # noqa: PTH111, never raises
-    literal = partial(re.sub, r"[][*?{}\\]", r"\\\g<0>")
-    if local.exists():
-        return f"file:{literal(str(local))}"
-    return f"file:{PurePosixPath(literal(str(source.base.absolute())), os.path.expanduser(path))}"  # noqa: PTH111
+    typed, base = Path(path).expanduser(), source.base.absolute()
+    if (base / typed).exists():  # then it is no glob
+        return f"file:{_literal(base / typed)}"
+    return f"file:{_literal(base) / typed}"
+
+
+def _literal(path: Path) -> Path:
+    return Path(re.sub(r"[][*?{}]", r"\\\g<0>", str(path)))
 
 
 def _files(session: SparkSession, address: str, name: str) -> DataFrame:
     if _is_delta(session, address):  # read as Parquet, it would bring back the deleted rows
         return session.read.options(**_STRICT).format("delta").load(address)
     listing = session.read.format("binaryFile").load(address)
-    endings = {ending_of(PurePosixPath(file)).removesuffix(".gz") for file in listing.inputFiles()}
+    endings = {ending_of(Path(file)).removesuffix(".gz") for file in listing.inputFiles()}
     if not endings:
         raise ModelcheckError(f"{name}: no files were found there.")
     if len(endings) > 1 or not endings <= _FORMATS.keys():
@@ -140,7 +144,7 @@ def _files(session: SparkSession, address: str, name: str) -> DataFrame:
     format, options = _FORMATS[endings.pop()]
     reader = session.read.format(format).options(**_STRICT, **options)
     # Spark would take a folder `store=007` for the number 7.
-    folders = {one.name for one in listing.schema[4:] if one.dataType != types.DateType()}
+    folders = {one.name for one in listing.schema.fields[4:] if one.dataType != types.DateType()}
     fields = [
         types.StructField(one.name, types.StringType()) if one.name in folders else one
         for one in reader.load(address).schema

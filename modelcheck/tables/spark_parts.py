@@ -2,19 +2,19 @@
 
 import re
 import weakref
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from threading import Thread
 from typing import Any, TypeVar
 
-from py4j.protocol import Py4JError, Py4JJavaError
+from py4j.protocol import Py4JError
 from pyspark import RDD, SparkContext, StorageLevel
 
 from modelcheck.parts import Local, Parts
-from modelcheck.tables.secrets import guarded
+from modelcheck.tables.spark_errors import plain_errors
 from modelcheck.tables.spark_tasks import Record, Task, packed, shipped, unpacked, unpacked_groups
 
 T_co = TypeVar("T_co", covariant=True)
@@ -58,7 +58,7 @@ class OnSpark(Parts[T_co]):
             return self
         # On disk, it crowds nothing out of the user's cache. And since a query need not give the
         # same rows twice, it is never computed again: a replica stands in for a lost executor's.
-        alone = re.fullmatch(r"local(\[.*\])?", self.context.master)
+        alone = re.fullmatch(r"local(\[.*\])?", str(self.context.master))
         stored = self._records().persist(
             StorageLevel.DISK_ONLY if alone else StorageLevel.DISK_ONLY_2
         )
@@ -124,19 +124,3 @@ class _Lease:
 
         # Python may collect this in the middle of another call to Java, so it takes a thread.
         weakref.finalize(self, Thread(target=release, daemon=True).start).atexit = False
-
-
-@contextmanager
-def plain_errors(name: str, *secrets: str) -> Iterator[None]:
-    """As `guarded`, with Java's pages of stack trace cut down to what went wrong."""
-    with guarded(name, *secrets):
-        try:
-            yield
-        except Py4JJavaError as error:
-            cause, lines = error.java_exception, []
-            while cause is not None:
-                said = (cause.getMessage() or cause.toString()).strip().splitlines()
-                lines.append(said[-1] if "Traceback" in "".join(said[:2]) else said[0])
-                cause = cause.getCause()
-            told = [line for line in lines if not line.startswith("Job aborted")] or lines
-            raise RuntimeError(" ".join(dict.fromkeys([told[0], told[-1]]))) from None

@@ -12,9 +12,9 @@ from importlib import import_module
 from typing import Any
 
 import polars as pl
-from pyspark import cloudpickle
 
 from modelcheck.errors import ModelcheckError
+from modelcheck.tables.spark_errors import INSTALL
 from modelcheck.version import __version__
 
 Record = tuple[Hashable, Any]
@@ -42,13 +42,9 @@ def unpacked_groups(groups: Iterable[Record]) -> Iterator[tuple[Hashable, list[A
 
 def shipped(work: Task) -> Task:
     """The same work, as a function that an executor can load even if it lacks modelcheck."""
-    content, failed = _pickled(work), FAILED
+    content = _pickled(work)
     # Rows meet by polars' hash, which may change from one version to the next.
     versions = {"modelcheck": __version__, "polars": pl.__version__}
-    remedy = (
-        f"Spark's executors need modelcheck {__version__} and polars {pl.__version__}, as here. "
-        "Install them there, or set PYSPARK_PYTHON to a Python that has them."
-    )
 
     def task(inputs: Iterable[Any]) -> Iterator[Record]:
         # Spark gives each core a process, and sets this to a task's share of them.
@@ -61,16 +57,17 @@ def shipped(work: Task) -> Task:
         except (GeneratorExit, KeyboardInterrupt, SystemExit, EOFError, ConnectionError):
             raise  # Spark's own business, which it may try again
         except ImportError as error:
-            yield failed, f"{error} in {sys.executable} on an executor. {remedy}"
+            yield FAILED, f"{error} in {sys.executable} on an executor. {INSTALL}"
         except BaseException as error:  # polars panics with one
             kind = type(error).__name__
-            yield failed, f"{error}" if kind == "ModelcheckError" else f"{kind} on Spark: {error}"
+            yield FAILED, f"{error}" if kind == "ModelcheckError" else f"{kind} on Spark: {error}"
 
     return task
 
 
 def _pickled(work: Task) -> bytes:
     """A module that declares evaluators, such as a conftest.py, goes along: executors lack it."""
+    cloudpickle: Any = import_module("pyspark.cloudpickle")  # it has no type hints
     declaring = [
         module
         for name, module in list(sys.modules.items())

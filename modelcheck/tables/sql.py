@@ -30,7 +30,7 @@ SILENT_SECONDS = 60  # how long a database may send nothing, unless this variabl
 PATIENCE = "MODELCHECK_SQL_TIMEOUT"
 
 
-def open_query(source: Source) -> Raw:
+def open_query(source: Source, role: str) -> Raw:
     secrets = texts_of(source)
     name = hide(source.url or "", *secrets)
     with guarded(name, *secrets):
@@ -38,7 +38,7 @@ def open_query(source: Source) -> Raw:
         scheme = re.match(r"(\w+)(?:\+\w+)?://", url)  # SQLAlchemy's URLs name a driver too
         if not scheme or not (database := DATABASES.get(scheme[1].lower())):
             raise ModelcheckError(
-                f"{name}: a database's `url` starts with postgresql:// or sqlite:///. "
+                f"{role}: a database's `url` starts with postgresql:// or sqlite:///. "
                 "From Python, any other database's rows can be given as a frame."
             )
         query = _one_statement(filled_in(source.query or ""), database, name)

@@ -45,11 +45,12 @@ def typed(raw: Raw, columns: Mapping[Need, str], request: Request, role: str) ->
 
     found = parts.total(lambda part: _survey(part, sources, customs), _merge)
     tally = found.pop((None, "rows"), _Tally(0, 0))
-    rows = (tally.rows if raw.rows is None else raw.rows) - tally.empty
+    known = raw.count() if raw.count and selection.span else raw.rows
+    rows = (tally.rows if known is None else known) - tally.empty
     if not rows:
         raise ModelcheckError(f"{raw.name}: the table has no rows.")
     readings = _decide(raw, columns, found, request, customs)
-    if not tally.rows and parts.local:  # the span left nothing
+    if not tally.rows:  # the span left nothing
         parts = Local.of([pl.DataFrame(schema={need.column: pl.Null for need in readings})])
 
     notes = [*raw.notes, *_notes(readings)]
