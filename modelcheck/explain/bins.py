@@ -15,10 +15,12 @@ from modelcheck.arrays import Array, narrow
 from modelcheck.measure.windows import EPOCH, MICROSECOND
 from modelcheck.tables.cells import as_text, as_text_by_value
 
+SEED = 2_718_281_829  # not one that people use, or our draws would follow those that made the data
 SAMPLED = 20_000  # rows that choose the bins, so that a column's variety costs nothing
 FEWEST_SAMPLED = 8  # of one text; rarer ones share a bin that is never offered
 LONGEST_TEXT = 200
-RANGES = 100
+MOST_VALUES = 100  # a column with more numbers is cut into ranges, which are finer in its tails
+QUANTILES = np.r_[np.linspace(0, 1, 101), 0.001, 0.003, 0.997, 0.999]
 COARSE_RANGES, COARSE_VALUES = 10, 30  # the bins with which every two columns are crossed
 TIME_STEPS = (86_400_000_000, 3_600_000_000, 60_000_000, 1_000_000, 1)
 
@@ -61,7 +63,7 @@ class Binned:
 
 
 def sampled(values: pl.Series) -> pl.Series:
-    return values if len(values) <= SAMPLED else values.sample(SAMPLED, seed=0)
+    return values if len(values) <= SAMPLED else values.sample(SAMPLED, seed=SEED)
 
 
 def of_text(name: str, values: pl.Series) -> Binned:
@@ -80,9 +82,9 @@ def of_text(name: str, values: pl.Series) -> Binned:
 
 def of_numbers(name: str, values: pl.Series) -> Binned:
     some = _sorted(values)
-    if len(np.unique(some)) <= RANGES:
+    if len(np.unique(some)) <= MOST_VALUES:
         distinct = values.drop_nulls().drop_nans().unique().sort().to_numpy()
-        if len(distinct) <= RANGES and np.isfinite(distinct).all():
+        if len(distinct) <= MOST_VALUES and np.isfinite(distinct).all():
             return Binned(name, "value", list(distinct), _codes(values, distinct[1:]))
     # As stored, which is how `where` compares: a Float32 0.7 is not below 0.7.
     edges = np.unique(np.array(list(_edges(some, _roundest_number)), some.dtype))
@@ -112,9 +114,7 @@ def _sorted(values: pl.Series) -> Array:
 
 def _edges(some: Array, roundest: Callable[[Any, Any], Any]) -> Iterator[Any]:
     """Between each two neighbouring quantiles, the value that is shortest to write."""
-    steps = (
-        np.unique(some[np.linspace(0, len(some) - 1, RANGES).astype(int)]) if len(some) else some
-    )
+    steps = np.unique(some[(QUANTILES * (len(some) - 1)).astype(int)]) if len(some) else some
     return map(roundest, steps[:-1].tolist(), steps[1:].tolist())
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from modelcheck.arrays import Array, Groups, dense, partition
 from modelcheck.errors import ModelcheckError
+from modelcheck.explain.bins import SEED
 from modelcheck.measure import sums
 from modelcheck.measure.batch import Batch, Sample
 from modelcheck.measure.formula import Measure
@@ -16,7 +17,7 @@ from modelcheck.measure.queries import by_query
 from modelcheck.measure.study import Rows
 from modelcheck.metrics.tallies import Confusion, Distinct, Sums
 
-PROBED_ROWS = 20_000
+BUDGET = 5_000_000  # rows over all probes
 PROBED_SHARE = 0.02  # the most that one probe takes away
 MOST_CLASSES = 6  # rarer labels are probed as one
 GRADES = (0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99)
@@ -56,7 +57,7 @@ class Gauge:
         rows = Rows(study, batch)
         if sums.centred(tally):  # or rows would be blamed for a target that is near the mean
             return Blame(rows("error") ** 2 * (-1 if measure.metric.better == "higher" else 1))
-        if isinstance(tally, Sums | Confusion):
+        if isinstance(tally, Confusion) or (isinstance(tally, Sums) and not tally.bins):
             return Blame(sums.influence(rows, measure.gradient(sums.add_up(rows))))
         cells, miss = _cells(rows)
         return Blame(
@@ -66,8 +67,8 @@ class Gauge:
 
 def _probed(value: Callable[[Array], float], cells: Groups, batch: Batch) -> Array:
     """With no formula to go by, take some rows of each cell away, and see how the value moves."""
-    random = np.random.default_rng(0)
-    probed = random.permutation(cells.rows)[:PROBED_ROWS]
+    random = np.random.default_rng([SEED, 1])
+    probed = random.permutation(cells.rows)[: BUDGET // cells.size]
     whole, pull = value(probed), np.zeros(cells.size)
     for cell, members in partition(cells.take(probed)):
         gone = members[: max(int(PROBED_SHARE * len(probed)), 1)]

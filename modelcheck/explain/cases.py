@@ -70,6 +70,10 @@ def of_value(
         found = Slice(where, int(inside.sum()), *figures)  # type: ignore[arg-type]
         if None not in figures[1::2] and not check.spread and check.anchor != "overall":
             found = replace(found, meets_limit_without=bool(meets(np.array(rest[0]), *rest[1:])))
+        if paired and net(*own) <= min(
+            lost := float(net(*whole)), lost / 4
+        ):  # both are as bad there
+            return found, -np.inf
         return found, float(net(*whole) - net(*rest)) + SLACK * abs(whole[0])
 
     tally = check.metric.tally

@@ -12,6 +12,7 @@ from modelcheck.explain import bins
 from modelcheck.explain.bins import Binned
 from modelcheck.explain.cases import Case
 from modelcheck.explain.sheet import Sheet
+from modelcheck.measure.batch import Input
 from modelcheck.measure.part import examples
 from modelcheck.parts import in_threads
 from modelcheck.plan.needs import LABEL
@@ -35,14 +36,10 @@ def searchable(sheet: Sheet, case: Case) -> list[Binned]:
         if replace(need, kind="key") in kinds and not sheet.is_unknown(need, case.positions)
     ]
     some = bins.sampled(pl.Series(case.positions)).head(2000).to_numpy()
-    outputs = [
-        sheet.column(one.need, some)
-        for one in case.sample.inputs
-        if one.reading in ("number", "label")
-    ]
+    outputs = {one: sheet.column(one.need, some) for one in case.sample.inputs}
 
     def prepared(need: Need) -> Binned | None:
-        if any(_same(sheet.column(need, some), output) for output in outputs):
+        if any(_is_copy(sheet.column(need, some), *output) for output in outputs.items()):
             return None
         column = _binned(sheet, need, case.positions)
         if column is None or column.codes.min() == column.codes.max():
@@ -102,11 +99,11 @@ def _is_serial(values: pl.Series) -> bool:
     return values.is_sorted() or bool(np.ptp(values.to_numpy()) < len(values) ** 2 / 20)
 
 
-def _same(one: pl.Series, other: pl.Series) -> bool:
-    """Whether a column is a copy of another: the same numbers, or the labels by other names."""
-    if one.dtype.is_float() and other.dtype.is_float():
-        return one.equals(other)
-    distinct = other.n_unique()
-    if not 1 < distinct < len(other) / 10 or one.n_unique() != distinct:
+def _is_copy(values: pl.Series, input: Input, theirs: pl.Series) -> bool:
+    """Whether a column holds an input's numbers, or its labels under other names."""
+    if input.reading != "label" or input.cutoff is not None:
+        return theirs.dtype.is_float() and values.dtype.is_float() and values.equals(theirs)
+    distinct = theirs.n_unique()
+    if not 1 < distinct < len(theirs) / 10 or values.n_unique() != distinct:
         return False
-    return pl.DataFrame({"one": one, "other": other}).n_unique() == distinct
+    return pl.DataFrame({"values": values, "theirs": theirs}).n_unique() == distinct

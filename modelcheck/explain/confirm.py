@@ -7,15 +7,15 @@ from statistics import NormalDist
 import numpy as np
 
 from modelcheck.arrays import Array, dense
-from modelcheck.explain.bins import Binned
-from modelcheck.explain.search import Search, Terms, inside
+from modelcheck.explain.bins import SEED, Binned
+from modelcheck.explain.search import Search, Shares, Terms, inside
 
 MOST_SLICES = 4
 CANDIDATES = 3  # that each half may put forward
 MOST_SEARCHED = 200_000  # units; all of the other half still confirms
 FEWEST_UNITS = 20
 MINOR = 0.15  # of the harm in the largest slice; less is most likely that slice's fringe
-TAMED = 0.95  # harm is cut at this quantile, or a few outliers would be all that is seen
+OUTLIERS = 20  # so many units at either end are made equal, or they would be all that is seen
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,10 @@ def _count(units: Units) -> Array:
 
 
 def _tamed(harm: Array) -> Array:
+    """From -1 to 1. Where few units lie on one side of the mean, fewer count as outliers."""
     harm = harm - harm.mean()
-    low, high = (np.quantile(x, TAMED) if len(x) else 0 for x in (-harm[harm < 0], harm[harm > 0]))
+    sides = (-harm[harm < 0], harm[harm > 0])
+    low, high = (np.quantile(x, max(1 - OUTLIERS / len(x), 0.9)) if len(x) else 0 for x in sides)
     return np.asarray(harm.clip(-low, high) / (max(low, high) or 1))
 
 
@@ -75,16 +77,15 @@ def _standing_out(
     side = units.family[left] >> np.uint64(63) == 0
     for searched, held_out in ((left[side], left[~side]), (left[~side], left[side])):
         if len(searched) > MOST_SEARCHED:
-            searched = np.sort(np.random.default_rng(0).choice(searched, MOST_SEARCHED, False))
+            searched = np.sort(
+                np.random.default_rng([SEED, 2]).choice(searched, MOST_SEARCHED, False)
+            )
         some, others = units.take(searched), units.take(held_out)
         if not (len(searched) and len(held_out)) or np.ptp(some.harm) < 1e-9:
             continue
-        excess, mass = some.excess, some.weight**2
-        search = Search(
-            [column.take(searched) for column in columns],
-            excess / np.sqrt((excess**2).sum()),
-            mass / mass.sum(),
-        )
+        excess, size = some.excess / np.linalg.norm(some.excess), some.weight**2
+        shares = Shares(excess, excess**2, size / size.sum())
+        search = Search([column.take(searched) for column in columns], shares)
         for terms in search.best(CANDIDATES):
             if _standard_errors(others, inside(columns, terms)[held_out]) > threshold:
                 yield terms

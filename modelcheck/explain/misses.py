@@ -11,6 +11,7 @@ from modelcheck.arrays import Array
 from modelcheck.checker import Measured, measure
 from modelcheck.errors import ModelcheckError, at
 from modelcheck.explain import cases
+from modelcheck.explain.bins import SEED
 from modelcheck.explain.cases import Case
 from modelcheck.explain.columns import searchable
 from modelcheck.explain.conditions import condition
@@ -167,7 +168,7 @@ def _families(sheet: Sheet, case: Case) -> Array:
     """Random bits for each unit. Those of one cluster, query or id get the same."""
     names, together = sheet.work.suite.columns, case.sample.together
     positions = case.positions[examples(case.queries)] if case.queries else case.positions
-    bits = np.random.default_rng(0).integers(0, 2**64, len(positions), np.uint64)
+    bits = np.random.default_rng([SEED, 3]).integers(0, 2**64, len(positions), np.uint64)
     candidates = (names.cluster, together and together.need.name, names.query, names.id)
     for need in filter(None, (sheet.need(name, "key") for name in candidates)):
         keys = sheet.column(need, positions)

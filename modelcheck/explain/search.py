@@ -20,6 +20,7 @@ MOST_CROSSED = 40  # columns: those that stand out most on their own
 REFINED = 6
 FEWEST_UNITS = 5
 LARGEST_SHARE = 0.9
+UNEVEN = 12  # times the usual variance, beyond which a slice is held to its own
 THRIFT = 0.93  # what a slice keeps of its merit for each bound that it takes to write
 
 
@@ -54,82 +55,85 @@ def inside(columns: Sequence[Binned], terms: Terms) -> Array:
     return np.asarray(np.logical_and.reduce(masks))
 
 
+class Shares(NamedTuple):
+    """What is added up over a slice. There is an entry for each unit, or for each slice."""
+
+    harm: Array  # weighted, and beyond the usual: that of all units adds up to 0
+    squares: Array  # of the harm; they add up to 1
+    size: Array  # squares of the weights; they add up to 1 too
+
+
 @dataclass(frozen=True)
 class Search:
     columns: Sequence[Binned]
-    harm: Array  # weighted; it adds up to 0, and its squares to 1
-    mass: Array  # each unit's share of the variance, if harm is spread evenly
+    units: Shares
 
     def best(self, most: int) -> list[Terms]:
         merits = dict(self._extended((), number) for number in range(len(self.columns)))
-        leading = [
-            terms[0].column for terms in sorted(merits, key=merits.__getitem__, reverse=True)
-        ]
+        alone = _ranked(merits)
+        leading = [terms[0].column for terms in alone]
         crossed = dict(self._crossed(*pair) for pair in combinations(leading[:MOST_CROSSED], 2))
-        for terms in sorted(crossed, key=crossed.__getitem__, reverse=True)[:REFINED]:
-            merits.update([self._refined(terms)])
-        for number in leading[:2]:  # a value too rare for the coarse bins may be half of a slice
-            alone = self._extended((), number)[0]
-            merits.update(self._extended(alone, other) for other in leading if other != number)
-        ranked = sorted(merits, key=merits.__getitem__, reverse=True)
-        return [terms for terms in ranked if merits[terms] > -np.inf][:most]
+        merits.update(map(self._refined, _ranked(crossed)[:REFINED]))
+        for terms in alone[:2]:  # a value too rare for the coarse bins may be half of a slice
+            merits.update(self._extended(terms, n) for n in leading if n != terms[0].column)
+        return [terms for terms in _ranked(merits)[:most] if merits[terms] > -np.inf]
 
     def _refined(self, terms: Terms) -> tuple[Terms, float]:
-        columns = [term.column for term in terms]
-        for moved in columns * 2:
+        for moved in [term.column for term in terms] * 2:
             terms, merit = self._extended(tuple(t for t in terms if t.column != moved), moved)
         return terms, merit
 
     def _extended(self, held: Terms, number: int) -> tuple[Terms, float]:
         """The best term of a column, among the rows of those that are held."""
         column = self.columns[number]
-        options, rows = (
-            _options(column),
-            np.flatnonzero(inside(self.columns, held)) if held else slice(None),
-        )
+        options = _options(column)
+        rows = np.flatnonzero(inside(self.columns, held)) if held else slice(None)
         codes = column.codes[rows].astype(np.intp)
-        sums = [
-            options.sums(np.bincount(codes, x[rows], column.size)) for x in (self.harm, self.mass)
-        ]
+        sums = Shares(*(options.sums(np.bincount(codes, x[rows], column.size)) for x in self.units))
         bounds, cost = options.bounds, options.cost
         for term in held:
             theirs = _options(self.columns[term.column])
             which = ((theirs.first == term.first) & (theirs.last == term.last)).argmax()
             bounds, cost = bounds + theirs.bounds[which], cost + theirs.cost[which]
-        merits = self._merits(sums[0], sums[1], THRIFT**bounds, cost)
+        merits = self._merits(sums, bounds, cost)
         best = merits.argmax()
         term = Term(number, int(options.first[best]), int(options.last[best]))
         return tuple(sorted((*held, term))), float(merits[best])
 
-    def _crossed(self, *pair: int) -> tuple[Terms, float]:
-        one, other = coarse = [self.columns[number].coarse for number in pair]
-        down, across = _options(one), _options(other)
-        cells = (one.codes * np.uint16(other.size) + other.codes).astype(np.intp)
-        harm, mass = (
-            across.sums(
-                down.sums(np.bincount(cells, x, one.size * other.size).reshape(one.size, -1)).T
-            )
-            for x in (self.harm, self.mass)
+    def _crossed(self, one: int, other: int) -> tuple[Terms, float]:
+        """The best slice of two columns' coarse bins."""
+        left, top = self.columns[one].coarse, self.columns[other].coarse
+        down, across = _options(left), _options(top)
+        cells = (left.codes * np.uint16(top.size) + top.codes).astype(np.intp)
+        grids = (np.bincount(cells, x, left.size * top.size) for x in self.units)
+        sums = Shares(*(down.sums(across.sums(g.reshape(left.size, -1).T).T) for g in grids))
+        merits = self._merits(
+            sums, down.bounds[:, None] + across.bounds, down.cost[:, None] + across.cost
         )
-        kept = np.outer(THRIFT**across.bounds, THRIFT**down.bounds)
-        merits = self._merits(harm, mass, kept, across.cost[:, None] + down.cost)
-        place = np.unravel_index(merits.argmax(), merits.shape)
-        terms = []
-        for number, column, options, at in zip(
-            pair, coarse, (down, across), place[::-1], strict=True
-        ):
-            if options.first[at] == column.missing:
-                terms.append(Term(number, *[self.columns[number].missing] * 2))
-            else:
-                first, last = column.marks[options.first[at]][0], column.marks[options.last[at]][1]
-                terms.append(Term(number, int(first), int(last)))
-        return tuple(terms), float(merits[place])
+        row, column = divmod(int(merits.argmax()), merits.shape[1])
+        return (self._fine(one, row), self._fine(other, column)), float(merits[row, column])
 
-    def _merits(self, harm: Array, mass: Array, kept: Array, cost: Array) -> Array:
-        """The square of how many standard errors a slice stands out by, less its complexity."""
-        allowed = (harm > 0) & (mass >= FEWEST_UNITS / len(self.harm)) & (mass <= LARGEST_SHARE)
+    def _fine(self, number: int, option: int) -> Term:
+        """One of a column's coarse terms, in its fine codes."""
+        column = self.columns[number]
+        coarse, options = column.coarse, _options(column.coarse)
+        first, last = options.first[option], options.last[option]
+        if first == coarse.missing:
+            return Term(number, column.missing, column.missing)
+        return Term(number, int(coarse.marks[first][0]), int(coarse.marks[last][1]))
+
+    def _merits(self, sums: Shares, bounds: Array, cost: Array) -> Array:
+        """The square of the standard errors by which a slice stands out, less its complexity."""
+        harm, squares, size = sums
+        # As if all units were alike, which places edges best, unless a few outliers are the slice.
+        variance = np.maximum(size * (1 - size), (squares * (1 - 2 * size) + size**2) / UNEVEN)
+        fits = (size >= FEWEST_UNITS / len(self.units.size)) & (size <= LARGEST_SHARE)
         with np.errstate(all="ignore"):
-            return np.where(allowed, harm**2 / (mass * (1 - mass)) * kept - cost, -np.inf)
+            return np.where(fits & (harm > 0), harm**2 / variance * THRIFT**bounds - cost, -np.inf)
+
+
+def _ranked(merits: dict[Terms, float]) -> list[Terms]:
+    return sorted(merits, key=merits.__getitem__, reverse=True)
 
 
 def _options(column: Binned) -> Options:
@@ -142,6 +146,5 @@ def _options_of(bins: int, ordered: bool, by_value: bool) -> Options:
     first, last = np.append(first, bins + 1), np.append(last, bins + 1)  # the missing
     two_sided = ordered & (first > 0) & (last < bins - 1) & ~(by_value & (first == last))
     bounds = 1 + two_sided
-    return Options(
-        first, last, bounds, bounds * 2 * log(min(bins + 1, 10) if ordered else bins + 1)
-    )
+    rivals = min(bins + 1, 10) if ordered else bins + 1  # ranges overlap, so few are independent
+    return Options(first, last, bounds, 2 * log(rivals) * bounds)

@@ -12,7 +12,7 @@ from modelcheck.explain.findings import Miss, Slice, SuiteFindings
 from modelcheck.report import Report
 from modelcheck.reports import summary, wording
 from modelcheck.reports.figures import number
-from modelcheck.reports.markdown import _code as code
+from modelcheck.reports.markdown import code as code
 from modelcheck.reports.wording import one_line
 from modelcheck.version import __version__
 
@@ -67,7 +67,7 @@ def _slice(one: Slice, rows: int) -> list[str]:
 
     return [
         one_line(one.where, 5000),
-        f"{one.rows:,} ({100 * one.rows / rows:.2g}%)",
+        f"{one.rows:,} ({100 * one.rows / rows:.3g}%)",
         figure(one.value, one.baseline),
         figure(one.value_without, one.baseline_without)
         + ", meets the limit" * bool(one.meets_limit_without),

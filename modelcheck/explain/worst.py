@@ -30,7 +30,7 @@ def worst_rows(sheet: Sheet, case: Case) -> tuple[str, tuple[WorstRow, ...]]:
     name, ids = "row", [str(position + 1) for position in positions.tolist()]
     if id := sheet.need(columns.id or "id", "key"):
         name, ids = id.name, _texts(sheet, id, positions)
-    elif sheet.work.request.span:  # the others were never read
+    elif all(scope.span for scope in sheet.work.scopes.values()):  # no other row was read
         name = "row inside `last`"
     needs = {
         one.need.name + " (baseline)" * one.need.of_baseline: one.need for one in case.sample.inputs
