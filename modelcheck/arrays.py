@@ -62,6 +62,10 @@ class Groups:
         codes = inner if self.codes is None else self._wide * width + inner
         return Groups(self.size * width, self.rows, codes)
 
+    def __getitem__(self, rows: slice) -> "Groups":
+        count = len(range(self.rows)[rows])
+        return Groups(self.size, count, None if self.codes is None else self.codes[rows])
+
     def take(self, rows: Array) -> "Groups":
         return Groups(self.size, len(rows), None if self.codes is None else self.codes.take(rows))
 
@@ -109,8 +113,12 @@ def dense(keys: Array) -> Groups:
         numbers = np.cumsum(np.bincount(offsets) > 0) - 1
         return Groups(int(numbers[-1]) + 1, len(keys), numbers.take(offsets))
     starts = starts_of(keys)  # equal keys often lie together, and then there is little to sort
-    distinct, codes = np.unique(keys.take(starts), return_inverse=True)
-    return Groups(len(distinct), len(keys), np.repeat(codes, np.diff(starts, append=len(keys))))
+    order, bounds = descending(keys.take(starts), Groups(1, len(starts)))
+    codes = np.empty(len(starts), np.intp)
+    codes[order] = np.arange(len(bounds) - 1)[::-1].repeat(np.diff(bounds))
+    if len(starts) < len(keys):
+        codes = codes.repeat(np.diff(starts, append=len(keys)))
+    return Groups(len(bounds) - 1, len(keys), codes)
 
 
 def partition(groups: Groups) -> Iterator[tuple[int, Array]]:
@@ -157,6 +165,8 @@ def descending(values: Array, groups: Groups) -> tuple[Array, Array]:
 
 def _below_largest(values: Array) -> Array:
     """Integers that rise as the values fall, from 0."""
+    if values.dtype.kind != "f":
+        return np.asarray(values.max().astype(np.uint64) - values.astype(np.uint64, copy=False))
     bits: Array = values.view(np.int64)
     if bits.min() < 0:
         bits = (values + 0.0).view(np.int64)  # which makes -0.0 equal to 0.0
@@ -175,6 +185,6 @@ def _mend(values: Array, order: Array, begins: Array) -> None:
     mixed = np.zeros(run[-1] + 1, bool)
     mixed[run[1:][differs]] = True
     tied, exact, run = (one[mixed.take(run)] for one in (tied, exact, run))
-    mended = np.lexsort((-exact, run))
+    mended = np.lexsort((-exact if exact.dtype.kind == "f" else ~exact, run))
     order[tied], exact = order[tied[mended]], exact[mended]
     begins[tied[1:]] |= exact[1:] != exact[:-1]

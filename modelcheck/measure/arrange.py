@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from modelcheck.arrays import Groups, partition
+from modelcheck.arrays import Groups
 from modelcheck.measure.batch import Batch, Batches, Input, Sample
 from modelcheck.measure.census import Census
 from modelcheck.measure.queries import by_query
@@ -51,7 +51,7 @@ def _regrouped(batches: Batches, keys: Mapping[int, Input], buckets: Mapping[int
             return
         leading = batch.columns[keys[number]] >> np.uint64(32)
         bucket = leading * np.uint64(buckets[number]) >> np.uint64(32)
-        for which, rows in partition(Groups(buckets[number], len(batch), bucket)):
-            yield (number, which), batch.take(rows)
+        for which, piece in batch.split(Groups(buckets[number], len(batch), bucket)):
+            yield (number, which), piece
 
     return batches.regroup(split).expand(lambda group: [(group[0][0], Batch.joined(group[1]))])

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from modelcheck.arrays import Array, Groups
+from modelcheck.arrays import Array, Groups, partition
 from modelcheck.errors import ModelcheckError
 from modelcheck.measure.labels import MISSING, Labels
 from modelcheck.measure.part import Part, fingerprints
@@ -70,6 +70,16 @@ class Batch:
         weight, copies = (None if one is None else one[rows] for one in (self.weight, self.copies))
         columns = {key: _take(values, rows) for key, values in self.columns.items()}
         return Batch(self.slices.take(rows), columns, weight, copies, self.classes, self.blocks)
+
+    def split(self, groups: Groups) -> Iterator[tuple[int, "Batch"]]:
+        """The rows of each group. They are moved all at once, and then only cut."""
+        members = dict(partition(groups))
+        moved, start = self.take(np.concatenate(list(members.values()))), 0
+        for group, rows in members.items():
+            own = slice(start, start := start + len(rows))
+            weight = None if moved.weight is None else moved.weight[own]
+            columns = {key: values[own] for key, values in moved.columns.items()}
+            yield group, Batch(moved.slices[own], columns, weight, classes=self.classes)
 
     @staticmethod
     def joined(batches: Sequence["Batch"]) -> "Batch":

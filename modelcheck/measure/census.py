@@ -24,8 +24,8 @@ def confusion(
         return slices.table(cells, 2 * classes, weight).reshape(-1, classes, 2)
 
     by_target, fp = split(target), split(prediction)[:, :, 1]
-    positives = by_target.sum(axis=2)
-    negatives = positives.sum(axis=1, keepdims=True) - positives  # exactly 0 on one class
+    positives = by_target[:, :, 0] + by_target[:, :, 1]
+    negatives = np.einsum("ij->i", positives)[:, None] - positives  # exactly 0 on one class
     tn = (negatives - fp) * (negatives - fp > 1e-13 * negatives)
     return {"tp": by_target[:, :, 0], "fn": by_target[:, :, 1], "fp": fp, "tn": tn}
 
@@ -51,7 +51,7 @@ def count(sample: Sample, batch: Batch) -> Totals:
         for other in baseline:
             counts["fixed"] = slices.sum((own == target) & (other != target), copies)
             counts["broken"] = slices.sum((own != target) & (other == target), copies)
-    return Totals(counts | {"positives": by_label, "rows": by_label.sum(axis=1)})
+    return Totals(counts | {"positives": by_label, "rows": np.einsum("ij->i", by_label)})
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,9 @@ class Measure:
                         axis=1, keepdims=True
                     )
                     slopes[column] = moved.reshape(step[column].shape) / step[column]
-                gradient[name] = self._unchosen(np.nan_to_num(slopes), sums[str(name)].shape)
+                gradient[name] = self._unchosen(
+                    np.where(np.isfinite(slopes), slopes, 0), sums[str(name)].shape
+                )
         return gradient
 
     @property

@@ -78,13 +78,12 @@ def deal(rows: Rows, edges: Array, merge: bool, home: int | None) -> Iterator[tu
     groups, weight = rows.groups, rows.weight
     if groups.codes is not None:
         groups = Groups(groups.size, groups.rows, narrow(groups.codes, groups.size))
-    if merge:
+    if merge and len(score):
         cells = groups if positive is None else groups.within(positive, 2)
         order, bounds = descending(score, cells)
         kept = order[bounds[:-1]]
-        weight = np.diff(bounds if weight is None else _running(weight[order])[bounds]).astype(
-            float
-        )
+        ones = np.ones(len(order)) if weight is None else weight[order]
+        weight = np.add.reduceat(ones, bounds[:-1])
         score, groups = score[kept], groups.take(kept)
         positive = None if positive is None else positive[kept]
     if len(edges) > 64:
@@ -124,34 +123,48 @@ class Range:
             for column in zip(*((p.groups.codes, *p[1:4]) for p in self.pieces), strict=True)
         )
         rows, size = len(score), self.pieces[0].groups.size
-        self.score = score
-        self.order, bounds = descending(score, Groups(size, rows, codes))
-        self.groups = Groups(size, rows, codes).take(self.order)
-        self.positive = np.ones(rows, bool) if positive is None else positive.take(self.order)
-        self.weight = None if weight is None else weight.take(self.order)
+        order, bounds = descending(score, Groups(size, rows, codes))
+        self.groups = Groups(size, rows, codes).take(order)
+        self.positive = np.ones(rows, bool) if positive is None else positive.take(order)
+        self.weight = None if weight is None else weight.take(order)
 
-        gained = _running(self.positive if weight is None else self.weight * self.positive)
+        self.order = order.astype(np.uint32)  # a range may be kept, so it holds little
+        # Running sums go through all groups, so a light one would drown after a heavy one. Powers
+        # of two bring them to one size and change no digit.
+        self.scale = None
+        if weight is not None and codes is not None:
+            self.scale = np.ldexp(1.0, np.frexp(self.around.whole.sum(axis=1))[1])
+        weight = self.weight if self.scale is None else self.weight / self.groups.each(self.scale)
+        gained = _running(self.positive if weight is None else weight * self.positive)
+        lost = None if weight is None else _running(weight * ~self.positive)
+
         at_bounds = gained if len(bounds) > rows else gained.take(bounds)  # no ties, or some
         kept = np.flatnonzero(at_bounds[1:] > at_bounds[:-1])
         self.first, self.last = bounds.take(kept), bounds[1:].take(kept)
         self.steps = self.groups.take(self.first)
+        self.inputs = dict(self._counts(gained, lost))
 
-        lost = None if weight is None else _running(self.weight * ~self.positive)
-        start = (
-            [0]
-            if codes is None
-            else self.groups.indices.searchsorted(narrow(np.arange(size), size))
+    def _counts(self, gained: Array, lost: Array | None) -> Iterator[tuple[str, Array]]:
+        """From the running weight of the positives and, if rows have weights, of the negatives."""
+
+        def before(places: Array) -> tuple[Array, Array]:
+            positives = gained.take(places).astype(float)
+            return places - positives if lost is None else lost.take(places), positives
+
+        codes, size = self.groups.codes, self.groups.size
+        starts = (
+            np.zeros(1, int) if codes is None else codes.searchsorted(narrow(np.arange(size), size))
         )
-
-        def counts(at: Any) -> tuple[Array, Array]:
-            positives = gained.take(at).astype(float)
-            return at - positives if lost is None else lost.take(at), positives
-
-        self.inputs: dict[str, Array] = {}
-        for at, suffix in ((self.last, ""), (self.first, "_above")):
-            sides = zip(("fp", "tp"), counts(at), counts(start), self.around.above.T, strict=True)
-            for name, running, before, above in sides:
-                self.inputs[name + suffix] = running + self.steps.each(above - before)
+        for places, suffix in ((self.last, ""), (self.first, "_above")):
+            sides = zip(
+                ("fp", "tp"), before(places), before(starts), self.around.above.T, strict=True
+            )
+            for name, running, at_start, above in sides:
+                running -= self.steps.each(at_start)
+                if self.scale is not None:
+                    running *= self.steps.each(self.scale)
+                running += self.steps.each(above)
+                yield name + suffix, running
 
     def add_up(self, study: Study, references: Sequence[Any] | None) -> Totals:
         assert isinstance(study.tally, Steps)
@@ -189,22 +202,39 @@ class Range:
         self, number: int, study: Study, gradient: Gradient, below: Mapping[Any, Array]
     ) -> Array:
         """Each sorted row's influence. A row counts in every step at or below its score."""
-        places = np.stack([self.first, self.last], axis=1).ravel()
-        lengths = np.diff(places, prepend=0, append=self.groups.rows)
-        sides = []
-        for side, whole in (("tp", "positives"), ("fp", "negatives")):
-            moves, constant = np.zeros((len(self.first), 2)), gradient[whole]
+        scale = 1 if self.scale is None else self.scale
+        levels, totals = np.empty((2, 2 * len(self.first) + 1)), []
+        for passed, side, whole in zip(
+            levels, ("fp", "tp"), ("negatives", "positives"), strict=True
+        ):
+            moves, constant = np.zeros((2, len(self.first))), gradient[whole]
             for (name, count), slope in self.slopes(number, study).items():
                 if count.startswith(side):
-                    moves[:, int(count == side)] += self.steps.each(gradient[name]) * slope
+                    moves[int(count == side)] += self.steps.each(gradient[name] * scale) * slope
                     constant = constant + gradient[name] * below.get((name, count), 0)
-            moves = np.nan_to_num(moves, posinf=0, neginf=0)  # or one slice would spoil the next
-            through_group = self.steps.sum(moves[:, 0] + moves[:, 1]).cumsum() + constant
-            sides.append(
-                self.groups.each(through_group) - np.repeat(_running(moves.ravel()), lengths)
-            )
-        np.copyto(sides[1], sides[0], where=self.positive)
-        return np.asarray(sides[1])
+            both = moves[0] + moves[1]
+            passed[0::2] = _running(both)  # what the steps above a gap move
+            passed[1::2] = (
+                passed[:-1:2] + moves[0]
+            )  # and those above a step, with a part of its own
+            totals.append(self.steps.sum(both).cumsum() + constant * scale)
+        if self.groups.codes is None:
+            return np.asarray((np.stack(totals) - levels).take(self._level))
+        moved = np.stack(totals).take(self._class_and_group) - levels.take(self._level)
+        return np.asarray(moved if self.scale is None else moved / self.groups.each(self.scale))
+
+    @lazy
+    def _level(self) -> Array:
+        """For each row, its class and which step, or gap between steps, it is in."""
+        level = np.zeros(self.groups.rows + 1, np.int32)
+        level[self.first] = 1
+        level[self.last] += 1
+        level = level[:-1].cumsum(dtype=np.int32)
+        return np.asarray(level + self.positive * np.int32(2 * len(self.first) + 1))
+
+    @lazy
+    def _class_and_group(self) -> Array:
+        return np.asarray(self.positive * np.int32(self.groups.size) + self.groups.indices)
 
     @lazy
     def units(self) -> Units:
@@ -244,7 +274,8 @@ class Range:
 
     @lazy
     def _cutoff(self) -> Array:
-        return np.asarray(self.score.take(self.order.take(self.first)))
+        score = concatenated([piece.score for piece in self.pieces])
+        return np.asarray(score.take(self.order.take(self.first)))
 
     @lazy
     def _by_group(self) -> dict[str, Array]:

@@ -106,7 +106,9 @@ class Keys:
         def coded() -> Array:
             codes, combinations = _combined(part, self.by)
             prints, numbers = self._index
-            places = prints.searchsorted(combinations.hash_rows().to_numpy())
+            own = combinations.hash_rows().to_numpy()
+            order, places = own.argsort(), np.empty(len(own), np.intp)
+            places[order] = prints.searchsorted(own[order])  # far faster in order
             return numbers.take(places, mode="clip").take(codes)  # a row not kept may get any
 
         return part.once(("slices", self.by), coded)

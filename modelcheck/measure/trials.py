@@ -14,6 +14,8 @@ from modelcheck.measure.formula import Measure
 from modelcheck.measure.study import Totals
 from modelcheck.metrics.tallies import Confusion, Sums
 
+MOST_LEVERAGE = 3  # it is a first-order figure, which one giant unit would blow up
+
 
 @dataclass(frozen=True)
 class Trials:
@@ -27,6 +29,12 @@ class Trials:
         """All of them, whatever their label."""
         sizes = self.sizes.sums.get("sizes")
         return self.census.rows if sizes is None else _kish(sizes)
+
+    @property
+    def leverage(self) -> Array:
+        """How many units' worth of variance is lost by measuring from their own mean."""
+        weight, squares, cubes = self.sizes.sums.get("sizes", np.ones((3, 1)))
+        return np.asarray(np.fmin(2 * (cubes / squares) * (weight / squares) - 1, MOST_LEVERAGE))
 
     def behind_value(self) -> Array:
         measure, metric = self.measure, self.measure.metric
@@ -76,5 +84,5 @@ class Trials:
 
 
 def _kish(sizes: Array) -> Array:
-    weight, squares = sizes
+    weight, squares, _ = sizes
     return np.asarray(np.nan_to_num(weight**2 / squares))
