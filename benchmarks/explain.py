@@ -39,11 +39,14 @@ import pandas as pd
 from sliceline.slicefinder import Slicefinder
 table = pd.read_parquet(sys.argv[1])
 errors = (table.pop("y_true") != table.pop("y_pred")).to_numpy(float)
-codes = table.drop(columns="y_score").apply(
-    lambda c: pd.qcut(c, 10, labels=False, duplicates="drop") if c.dtype.kind in "if" else c.factorize()[0]
-).to_numpy()
+def coded(column):
+    if column.dtype.kind in "if":
+        return pd.qcut(column, 10, labels=False, duplicates="drop")
+    return column.factorize()[0]
+codes = table.drop(columns="y_score").apply(coded).to_numpy()
 def fit(rows):
-    Slicefinder(alpha=0.95, k=4, max_l=2, min_sup=10, verbose=False).fit(codes[:rows], errors[:rows])
+    finder = Slicefinder(alpha=0.95, k=4, max_l=2, min_sup=10, verbose=False)
+    finder.fit(codes[:rows], errors[:rows])
 fit(300)
 start = time.perf_counter()
 fit(None)
@@ -87,7 +90,7 @@ def planted(random, table):
 
 
 def with_predictions(random, table, weak, metric):
-    """In the weak slice, about 38% of labels are wrong and not 11%, or errors are 2.5 times as large."""
+    """In the weak slice, 38% of labels are wrong and not 11%, or errors are 2.5 times as large."""
     noise = random.normal(size=len(table))
     if metric in ("mse", "error_quantile"):
         target = random.normal(10, 3, len(table))

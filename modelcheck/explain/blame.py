@@ -55,10 +55,16 @@ class Gauge:
         if "query" in tally.roles:
             batch = by_query(self.sample, batch, [study])
         rows = Rows(study, batch)
-        if sums.centred(tally):  # or rows would be blamed for a target that is near the mean
-            return Blame(rows("error") ** 2 * (-1 if measure.metric.better == "higher" else 1))
-        if isinstance(tally, Confusion) or (isinstance(tally, Sums) and not tally.bins):
-            return Blame(sums.influence(rows, measure.gradient(sums.add_up(rows))))
+        if sums.centred(
+            tally
+        ):  # by its influence, a row would be blamed for a target near the mean
+            if "prediction" in tally.roles:
+                return Blame(rows("error") ** 2 * (-1 if measure.metric.better == "higher" else 1))
+        elif isinstance(tally, Sums | Confusion):
+            pull = sums.influence(rows, measure.gradient(sums.add_up(rows)))
+            # A formula with a kink, such as an absolute value, shows no gradient.
+            if np.ptp(pull) or "query" in tally.roles or not tally.roles:
+                return Blame(pull)
         cells, miss = _cells(rows)
         return Blame(
             _probed(lambda some: self.value(measure, batch.take(some)), cells, batch), miss

@@ -1,7 +1,8 @@
 """A miss, as rows that each do some harm."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from math import isfinite
 
 import numpy as np
@@ -10,11 +11,12 @@ from modelcheck.arrays import Array, Groups, dense
 from modelcheck.explain.blame import Gauge
 from modelcheck.explain.findings import Slice
 from modelcheck.explain.sheet import Sheet
-from modelcheck.measure.batch import Sample
+from modelcheck.measure.batch import Batch, Sample
+from modelcheck.measure.formula import Measure
 from modelcheck.measure.influence import Question
 from modelcheck.metrics.tallies import Sums
 from modelcheck.results import Result
-from modelcheck.rules.suite import Rule
+from modelcheck.rules.suite import Check
 from modelcheck.verdict.judge import holds
 
 SLACK = 1e-9  # of a value, below which a change in it is rounding
@@ -29,76 +31,85 @@ class Case:
     positions: Array  # of its rows in the table
     harm: Array  # how hard each unit pushes the value the wrong way, for each unit of weight
     badness: Array  # the worst unit has the most
-    # The exact figures of some rows, and what the value gains without them.
+    # The exact figures of some rows, and what the value gains without them: below 0 is a veto.
     describe: Callable[[str, Array], tuple[Slice, float]]
     weight: Array | None = None
     queries: Groups | None = None
     values: Array | None = None  # of each query
 
 
+@dataclass(frozen=True)
+class _Trial:
+    """A result's rows, on which its check can be tried again. Values come as (own, baseline's)."""
+
+    check: Check
+    result: Result
+    sign: int  # 1 if the value is too high, and -1 if it is too low
+    gauge: Gauge
+    measures: Sequence[Measure]
+    batch: Batch
+
+    def values(self, batch: Batch) -> list[float]:
+        return [self.gauge.value(measure, batch) for measure in self.measures]
+
+    def harm(self, own: Array | float, baseline: Array | float = 0.0) -> Array:
+        factor = next((limit.factor for limit in self.check.limits if limit.anchor), 1.0)
+        return np.asarray(self.sign * (own - factor * baseline))
+
+    def meets(self, own: Array | float, baseline: float | None = None) -> Array:
+        met = np.ones(np.shape(own), bool)
+        for limit, threshold in zip(self.check.limits, self.result.limits, strict=True):
+            if limit.anchor and baseline is not None:
+                threshold = limit.number + limit.factor * baseline
+            met &= holds(limit, np.asarray(own), threshold or 0.0)
+        return met
+
+    @cached_property
+    def whole(self) -> list[float]:
+        return self.values(self.batch)
+
+    def describe(self, where: str, inside: Array) -> tuple[Slice, float]:
+        own, rest = (self.values(self.batch.take(np.flatnonzero(x))) for x in (inside, ~inside))
+        found = Slice(where, int(inside.sum()), _defined(own[0]), _defined(rest[0]))
+        if np.isfinite(rest).all() and not self.check.spread and self.check.anchor != "overall":
+            found = replace(found, meets_limit_without=bool(self.meets(*rest)))
+        harm = float(self.harm(*self.whole))
+        gain = harm - float(self.harm(*rest)) + SLACK * abs(self.whole[0])
+        if len(own) == 1:
+            return found, gain
+        found = replace(found, baseline=_defined(own[1]), baseline_without=_defined(rest[1]))
+        is_draw = self.harm(*own) <= min(harm, harm / 4)  # both models are about as bad there
+        return found, -np.inf if is_draw else gain
+
+
 def of_value(
-    sheet: Sheet, rule: Rule, result: Result, question: Question, number: int, upward: bool
+    sheet: Sheet, check: Check, result: Result, question: Question, number: int, too_low: bool
 ) -> Case:
-    """The value in the slice `number` is too low, if `upward`, and else too high."""
-    check, passes = rule.check, sheet.work.passes
+    """The value in the slice `number` is on the wrong side of its limit."""
+    passes, tally = sheet.work.passes, check.metric.tally
     sample = replace(passes.samples[question.own.study.sample], cluster=None)
     batch, positions = sheet.used(sample, number)
-    gauge, sign = Gauge(sample, passes.label_values), -1 if upward else 1
+    gauge = Gauge(sample, passes.label_values)
     paired = check.anchor == "baseline" and not check.spread
     measures = question.measures if paired else (question.own,)
-    factor = next((limit.factor for limit in check.limits if limit.anchor), 1.0)
+    trial = _Trial(check, result, -1 if too_low else 1, gauge, measures, batch)
+    case = partial(Case, check.metric.name, sample, positions, describe=trial.describe)
 
-    def net(own: Array | float, baseline: Array | float = 0.0) -> Array:
-        return np.asarray(sign * (own - factor * baseline))
-
-    def meets(values: Array, baseline: float = np.nan) -> Array:
-        limits = [
-            holds(limit, values, limit.number + limit.factor * baseline if follows else at or 0.0)
-            for limit, at in zip(check.limits, result.limits, strict=True)
-            for follows in [limit.anchor and isfinite(baseline)]
-        ]
-        return np.asarray(np.logical_and.reduce(limits))
-
-    whole = [gauge.value(measure, batch) for measure in measures]
-
-    def describe(where: str, inside: Array) -> tuple[Slice, float]:
-        own, rest = (
-            [gauge.value(measure, some) for measure in measures]
-            for some in (batch.take(np.flatnonzero(side)) for side in (inside, ~inside))
-        )
-        figures = [x if isfinite(x) else None for pair in zip(own, rest, strict=True) for x in pair]
-        found = Slice(where, int(inside.sum()), *figures)  # type: ignore[arg-type]
-        if None not in figures[1::2] and not check.spread and check.anchor != "overall":
-            found = replace(found, meets_limit_without=bool(meets(np.array(rest[0]), *rest[1:])))
-        if paired and net(*own) <= min(
-            lost := float(net(*whole)), lost / 4
-        ):  # both are as bad there
-            return found, -np.inf
-        return found, float(net(*whole) - net(*rest)) + SLACK * abs(whole[0])
-
-    tally = check.metric.tally
     if isinstance(tally, Sums) and tally.largest:  # an extreme: each row may miss on its own
-        count = len(batch)
-        alone = gauge.values(
-            measures[0], replace(batch, slices=Groups(count, count, np.arange(count)))
-        )
-        badness = np.nan_to_num(sign * alone, nan=-np.inf)
-        harm = 1.0 * (~meets(alone) & ~np.isnan(alone))
-        return Case(check.metric.name, sample, positions, harm, badness, describe)
+        apart = Groups(len(batch), len(batch), np.arange(len(batch)))
+        alone = gauge.values(question.own, replace(batch, slices=apart))
+        harm = 1.0 * (~trial.meets(alone) & ~np.isnan(alone))
+        return case(harm, np.nan_to_num(trial.harm(alone), nan=-np.inf))
 
     blames = [gauge.blame(measure, batch) for measure in measures]
-    harm = net(*(blame.pull for blame in blames))
-    misses = [blame.miss for blame in blames if blame.miss is not None]
-    badness = harm * (1 if batch.weight is None else batch.weight)
-    if misses:
-        badness = misses[0] - sum(misses[1:])
-    case = Case(check.metric.name, sample, positions, harm, badness, describe, batch.weight)
-    if "query" not in tally.roles:
-        return case
-    queries = dense(batch.columns[sample.together])
-    # A ranking metric is a mean, so each query's pull on it gives the query's own value back.
-    values = (whole[0] + blames[0].pull * queries.size).round(9)
-    return replace(case, queries=queries, values=values)
+    harm = trial.harm(*(blame.pull for blame in blames))
+    if "query" in tally.roles:
+        # A ranking metric is a mean, so each query's pull on it gives the query's own value back.
+        values = (trial.whole[0] + blames[0].pull * len(harm)).round(9)
+        return case(harm, harm, queries=dense(batch.columns[sample.together]), values=values)
+    if misses := [blame.miss for blame in blames if blame.miss is not None]:
+        return case(harm, misses[0] - sum(misses[1:]), weight=batch.weight)
+    return case(harm, harm * (1 if batch.weight is None else batch.weight), weight=batch.weight)
 
 
 def of_lost_rows(sheet: Sheet, sample: Sample, number: int) -> Case:
@@ -111,3 +122,7 @@ def of_lost_rows(sheet: Sheet, sample: Sample, number: int) -> Case:
         return Slice(where, int(inside.sum()), own, rest), lost.mean() - rest
 
     return Case("unusable share", sample, positions, lost, lost, describe)
+
+
+def _defined(value: float) -> float | None:
+    return value if isfinite(value) else None

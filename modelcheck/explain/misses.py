@@ -114,7 +114,7 @@ def _case(
     if not rule.check.spread and not np.isclose(estimates.value[position], result.value):
         return None, "The value is no longer what it was when it was checked. Check it again."
     question = list(asked.questions.values())[label]
-    case = cases.of_value(sheet, rule, result, question, slice_number, _too_low(rule, result))
+    case = cases.of_value(sheet, rule.check, result, question, slice_number, _too_low(rule, result))
     return case, f"Searched{there}, the worst of its slices." if there else None
 
 
