@@ -123,6 +123,25 @@ def amounts(draws):
     return table, {"baseline": {"prediction": "b_pred"}}
 
 
+def grades(draws):
+    """Scores in ten steps, which vary more among the positives."""
+    target = draws.normal() > 0.15
+    table = {"y_true": target}
+    for name, noise, apart in zip("yb", draws.two_models(), (1.3, 1), strict=True):
+        grade = np.floor(3.5 + 1.5 * (noise * (1 + 0.7 * target) + apart * target)).clip(0, 9)
+        table |= {f"{name}_score": (grade + 0.5) / 10, f"{name}_pred": grade > 4}
+    return table, {"baseline": {"prediction": "b_pred", "score": "b_score"}}
+
+
+def sales(draws):
+    """Counts with a long tail, of which a quarter are zero."""
+    level = 2 * np.exp(0.6 * draws.normal())
+    table = {"y_true": draws.random.poisson(level * np.exp(0.3 * draws.normal())).astype(float)}
+    for name, noise, size in zip("yb", draws.two_models(), (0.2, 0.3), strict=True):
+        table[f"{name}_pred"] = level * np.exp(size * noise)
+    return table, {"baseline": {"prediction": "b_pred"}}
+
+
 def searches(draws, items=5):
     """Each row that is drawn is a query."""
     relevance = np.searchsorted([0.5, 1.3], draws.normal(items))
@@ -146,6 +165,11 @@ WORLDS = {
     "four classes": World(four_classes, AVERAGES),
     "amounts": World(amounts, [*ERRORS, *QUANTILES, "plain_mae"]),
     "searches": World(searches, RANKINGS),
+    # The method's constants were not tuned to these two.
+    "grades": World(grades, ["precision", "f1", "kappa", *SCORES, "ks"], (300,)),
+    "sales": World(
+        sales, ["mae", "mse", "r2", "bias", "wape", "poisson_deviance", *QUANTILES], (300,)
+    ),
 }
 
 

@@ -55,11 +55,11 @@ class Units:
 
     @lazy
     def sizes(self) -> dict[Hashable, Array]:
-        """The sum of the units' weights and that of their squares, which tell how many units there
-        are in effect: by slice, and by slice and label.
+        """The sums of the units' weights, their squares and their cubes, which tell how many units
+        there are in effect: by slice, and by slice and label.
         """
         if self.weight is None and not self.clusters:
-            return {"sizes": np.stack([self.rows.sum(self.copies)] * 2)}
+            return {"sizes": np.stack([self.rows.sum(self.copies)] * 3)}
         weight = np.ones(self.rows.rows) if self.weight is None else self.weight
         sizes: dict[Hashable, Array] = {"sizes": _sizes(self._slices, self._by_unit(weight))}
         if self.labels:
@@ -67,7 +67,7 @@ class Units:
             if self._units:
                 shares = dense(self._units.within(self.labels.indices, self.labels.size).indices)
                 cells, weight = cells.take(examples(shares)), shares.sum(weight)
-            sizes["sizes by label"] = _sizes(cells, weight).reshape(2, -1, self.labels.size)
+            sizes["sizes by label"] = _sizes(cells, weight).reshape(3, -1, self.labels.size)
         return sizes
 
     def moments(self, question: Question, own: Array, other: Array | None = None) -> Totals:
@@ -114,7 +114,7 @@ class Units:
 
 
 def _sizes(groups: Groups, weight: Array) -> Array:
-    return np.stack([groups.sum(weight), groups.sum(weight, weight)])
+    return np.stack([groups.sum(weight, times) for times in (None, weight, weight * weight)])
 
 
 def _powers(slices: Groups, values: Array, copies: Array | None) -> Array:

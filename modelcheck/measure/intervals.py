@@ -15,7 +15,8 @@ from modelcheck.arrays import Array
 
 Ends = tuple[Array, Array]
 ENOUGH_DEVIANTS = 10  # with so many units that differ from the rest, the variance can be trusted
-LEAN = 2  # a sample shows too little of a long tail, so its skew counts for more
+# A sample shows too little of its tail, so its skew counts for more; most where there is no bound.
+LEAN, BOUNDLESS_LEAN = 1.5, 3
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Spread:
 
     trials: Array  # how many independent units the value rests on, in effect
     deviants: Array  # how many of them differ from the rest, in effect
+    leverage: Array  # 1 for equal units; large ones pull the value their way, and so seem close
     second: Array  # the sums of the powers of each unit's influence
     third: Array
     fourth: Array
@@ -42,23 +44,23 @@ def reach(spread: Spread, level: float, room: Ends, mild: float = 0) -> Ends:
     """How far down and up the interval goes, given the room between the value and its bounds.
 
     The variance shrinks toward a bound, as a proportion's does. Where the sample's skew says that
-    it grows faster than that, the excess counts `LEAN` times. A skew up to `mild` is ignored.
+    it grows faster than that, the interval leans that way. A skew up to `mild` is ignored.
     """
     trials = spread.trials.clip(2)
-    variance = spread.second * trials / (trials - 1)
+    variance = spread.second * (trials / (trials - 1)) ** spread.leverage
     t = _student(_normal(level), _freedom(spread, trials))
     below, above = (np.maximum(one, np.sqrt(variance)) for one in room)
 
-    def toward(side: int) -> Array:
+    def toward(side: int, ahead: Array) -> Array:
         slope = side * variance * (1 / below - 1 / above)
         shown = side * spread.third / spread.second - mild * np.sqrt(variance)
-        slope += LEAN * (shown - slope).clip(0)
+        slope += np.where(np.isinf(ahead), BOUNDLESS_LEAN, LEAN) * (shown - slope).clip(0)
         # The root of d² = t² × (variance + slope × d - variance × d² / (below × above))
         a, b = t**-2 + variance / (below * above), slope / 2
         root = (b + np.sqrt(b**2 + a * variance)) / a
         return np.where(variance == 0, 0, root) + np.maximum(-side * spread.bias, 0)
 
-    return toward(-1), toward(1)
+    return toward(-1, below), toward(1, above)
 
 
 def unseen(trials: Array, deviants: Array, level: float) -> Array:

@@ -11,6 +11,7 @@ from modelcheck.measure.influence import OTHER, OWN, Contrast, Question
 from modelcheck.measure.intervals import Spread
 from modelcheck.measure.passes import Passes
 from modelcheck.measure.trials import Trials
+from modelcheck.metrics.tallies import Confusion
 
 Ends = intervals.Ends
 MILD_SKEW = 0.16  # below it, two models' difference gets the usual even interval, such as DeLong's
@@ -53,7 +54,7 @@ class Uncertainty:
             else:
                 # Models that agree show nothing of how they may differ, whatever the factor.
                 count = np.minimum(trials.behind_value(), self._trials(theirs).behind_value())
-                room = np.full(len(own), np.inf), np.full(len(own), np.inf)
+                room = (np.full(len(own), high - low),) * 2
                 mild, telling = MILD_SKEW, (1, -1)
             spread = self._spread(count, (1, -factor), telling)
             reach = intervals.reach(spread, level, room, mild)
@@ -80,7 +81,7 @@ class Uncertainty:
             # A bootstrap cannot count them. Among normal errors, it is a third of the units.
             count = second**2 / fourth if self.question.own.has_closed_form else trials / 3
             deviants = np.minimum(deviants, np.where(second > (ROUNDING * size) ** 2, count, 0))
-        return Spread(trials, deviants, *found[0])
+        return Spread(trials, deviants, self._trials(self.question.own).leverage, *found[0])
 
     def _scale(self, value: Array, spread: Spread, to_limit: Array | float) -> Array:
         """How far off an unseen row may be, on a side on which the metric has no bound."""
@@ -102,8 +103,9 @@ def _unseen(spread: Spread, trials: Trials, level: float) -> Array:
     unseen = intervals.unseen(spread.trials, spread.deviants, level)
     if (each := trials.behind_each_label()) is None:
         return unseen
-    # Nothing counts each label's deviants, so suppose that one unit in ten is.
-    by_label = np.where(each > 0, intervals.unseen(each, each / 10, level), 0)
+    # Nothing counts each label's deviants. Suppose one mistake in ten; scores vary far more.
+    supposed = each / (10 if isinstance(trials.measure.metric.tally, Confusion) else 3)
+    by_label = np.where(each > 0, intervals.unseen(each, supposed, level), 0)
     return np.asarray(np.fmax(unseen, np.hypot.reduce(by_label) / (each > 0).sum(axis=0)))
 
 
