@@ -18,7 +18,7 @@ from modelcheck.measure.part import Part, fingerprints
 from modelcheck.measure.scope import Causes, Scope, Selector, Slices
 from modelcheck.parts import Parts
 from modelcheck.tables.cells import is_empty
-from modelcheck.tables.table import Need
+from modelcheck.tables.table import Need, found_in
 
 
 class Input(NamedTuple):
@@ -148,7 +148,7 @@ class Cutter:
         selector, labels = self.selector, self.labels  # Spark cannot send `self.parts` to itself
 
         def cut(part: Part) -> Iterator[tuple[int, Batch]]:
-            read = cache(partial(_read, part, labels))
+            read = cache(partial(_column, part, labels))
             for slices, numbered in work:
                 kept, unsure = selector.select(part, slices.scope)
                 groups = slices.of(part)
@@ -164,6 +164,15 @@ class _Column(NamedTuple):
     values: Any
     missing: Array | None = None
     infinite: Array | None = None
+
+
+def _column(part: Part, labels: Labels | None, one: Input) -> _Column:
+    column = _read(part, labels, one)
+    if not one.optional:
+        return column
+    # An empty cell may mean "not retrieved", but a baseline must not look bad for a lost row.
+    found = part.flag(found_in("baseline")) if one.need.of_baseline else None
+    return column._replace(missing=None if found is None else ~found)
 
 
 def _read(part: Part, labels: Labels | None, one: Input) -> _Column:
@@ -200,7 +209,7 @@ def _usable(
 ) -> Batch:
     faults = [(("lost", cause), rows) for cause, rows in unsure.items()]
     for one, column in columns.items():
-        if column.missing is not None and not one.optional:
+        if column.missing is not None:
             whose = " for the baseline" * one.need.of_baseline
             faults.append((("lost", f"no {one.need.name}{whose}"), column.missing))
     for one, column in columns.items():

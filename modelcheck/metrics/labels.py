@@ -237,7 +237,14 @@ def kappa(tp: Values, fp: Values, fn: Values) -> Values:
     return (accuracy(tp, fn) - chance) / (1 - chance)
 
 
-@of_one_label(better=None, trials="rows")
+@metric(
+    Confusion(("prediction",)),
+    family="Labels",
+    better=None,
+    bounds=(0, 1),
+    per_label=True,
+    trials="rows",
+)
 def selection_rate(tp: Values, fp: Values, fn: Values, tn: Values) -> Values:
     """The share of rows that are predicted positive.
 

@@ -72,9 +72,12 @@ class Sums:
 
 @dataclass(frozen=True)
 class Confusion:
-    """`tp`, `fp`, `fn` and `tn`, with a column for each label against the rest."""
+    """`tp`, `fp`, `fn` and `tn`, with a column for each label against the rest.
 
-    roles = ("target", "prediction")
+    Without a target among the roles, each prediction stands in for it.
+    """
+
+    roles: tuple[str, ...] = ("target", "prediction")
 
 
 @dataclass(frozen=True, eq=False)

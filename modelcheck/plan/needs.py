@@ -139,10 +139,11 @@ class Reading:
 
     @property
     def watches_outputs(self) -> bool:
-        """Whether a column that the check names is the model's prediction or score."""
+        """Whether the check reads the model's prediction or score, by role or by name."""
         own = self.models[0]
         outputs = {folded(own.prediction), *(folded(need.name) for need in own.score_needs)}
-        return any(folded(needs[0].name) in outputs for _, needs in self.column_params(own))
+        named = (folded(needs[0].name) for _, needs in self.column_params(own))
+        return any(self.outputs(own)) or not outputs.isdisjoint(named)
 
     def needs(self, models: Sequence[Model]) -> set[Need]:
         as_read = AS_READ[self.reads_labels]
@@ -185,7 +186,7 @@ def data_request(suite: Suite, readings: Sequence[Reading], now: datetime) -> Re
     needs = set().union(*(one.needs(one.models) for one in readings), *(s.needs for s in scopes))
     if suite.columns.weight:  # a misspelt one must not go unseen
         needs.add(Need(suite.columns.weight, "number"))
-    request = _request(suite, needs)
+    request = _request(suite, readings, needs)
     spans = [scope.span for scope in scopes if scope.span]
     if len(spans) < len(scopes) or not (time := scopes[0].time):
         return request
@@ -196,12 +197,17 @@ def data_request(suite: Suite, readings: Sequence[Reading], now: datetime) -> Re
 
 def reference_request(suite: Suite, readings: Sequence[Reading]) -> Request:
     needs = set().union(*(one.needs(one.models[:1]) | one.timeless_scope.needs for one in readings))
-    return _request(suite, needs)
+    return _request(suite, readings, needs)
 
 
-def _request(suite: Suite, needs: set[Need]) -> Request:
+def _request(suite: Suite, readings: Sequence[Reading], needs: set[Need]) -> Request:
     patterns = frozenset(need for need in needs if LABEL in need.name)
-    return Request(frozenset(needs - patterns), patterns, False, suite.timezone, suite.time_format)
+    # `selection_rate` needs no target, but one that is there tells which labels there are.
+    of_labels = any(reading.reads_labels for reading in readings)
+    optional = frozenset([Need(suite.columns.target, "key")] if of_labels else [])
+    return Request(
+        frozenset(needs - patterns), patterns, False, optional, suite.timezone, suite.time_format
+    )
 
 
 def refuse_what_cannot_fail(reading: Reading) -> None:

@@ -44,6 +44,8 @@ class Planner:
         _refuse_weights(reading)
         _refuse_itself(reading)
         inputs = [dict(self._inputs(reading, model, labels)) for model in models]
+        if isinstance(check.metric.tally, Confusion):
+            inputs = [{"target": side["prediction"], **side} for side in inputs]
         choices = dict(self._choices(reading, labels))
         wanted = {label for chosen in choices.values() for label in chosen}
         scores = [self._scores(reading, model, labels, wanted) for model in models]
@@ -220,7 +222,7 @@ def _sample(
     return Sample(
         scope,
         inputs=tuple(dict.fromkeys(filter(None, [*every, weight, cluster, *together]))),
-        target=next(iter(labelled["target"]), None),
+        target=next(iter(labelled["target"]), None) if "target" in reading.metric.roles else None,
         predictions=tuple(labelled["prediction"]),
         weight=weight,
         cluster=cluster,

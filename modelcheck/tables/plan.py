@@ -40,6 +40,7 @@ def plan_columns(
 
     asked = [*sorted(request.needs, key=lambda need: need.column), *fitted]
     needs = dict.fromkeys([*_everything(raws), *asked] if request.everything else asked)
+    needs |= dict.fromkeys(request.optional)
     columns: dict[Side, dict[Need, str]] = {side: {} for side in raws}
 
     def read(need: Need, sides: list[Side]) -> tuple[Side, ...]:

@@ -53,6 +53,7 @@ class Request:
     # Needs whose name holds `{label}`. Each column that fits becomes a need under its own name.
     patterns: frozenset[Need] = frozenset()
     everything: bool = False  # also every other column, as a natural one and as a key
+    optional: frozenset[Need] = frozenset()  # read if the table has them
     timezone: str = "UTC"
     time_format: str | None = None
     # Rows whose time lies outside [start, end) are of no use. Rows with no time are.
