@@ -8,7 +8,8 @@ from modelcheck.errors import ModelcheckError, at
 from modelcheck.measure.labels import Labels, settle
 from modelcheck.pictures import Picture
 from modelcheck.plan.labels import label_columns, reads_labels
-from modelcheck.plan.needs import Reading, refuse_what_cannot_fail
+from modelcheck.plan.needs import Reading
+from modelcheck.plan.refusals import refuse_unsound
 from modelcheck.plan.work import Work
 from modelcheck.progress import step
 from modelcheck.results import SuiteReport
@@ -51,7 +52,7 @@ def measure(suite: Suite, now: datetime, everything: bool = False) -> Measured:
     readings = [Reading(suite, rule) for rule in suite.rules]
     for reading in readings:
         with at(reading.rule.place):
-            refuse_what_cannot_fail(reading)
+            refuse_unsound(reading)
 
     with step(f"Reading the tables of {suite.name}"):
         data = Work(suite, now, everything=everything)

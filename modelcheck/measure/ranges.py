@@ -12,7 +12,8 @@ from modelcheck.measure.batch import Batch, Batches, Sample
 from modelcheck.measure.census import Census
 from modelcheck.measure.drift import Reference
 from modelcheck.measure.influence import Question, Units
-from modelcheck.measure.order import Range, Surroundings, deal, mostly_tied, range_edges, sorting
+from modelcheck.measure.order import deal, mostly_tied, range_edges, sorting
+from modelcheck.measure.steps import Range, Surroundings
 from modelcheck.measure.study import Rows, Study, Totals
 from modelcheck.metrics.tallies import Steps
 

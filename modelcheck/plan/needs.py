@@ -5,14 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import lru_cache
 
-from modelcheck.errors import ModelcheckError
 from modelcheck.measure.scope import Scope
 from modelcheck.measure.windows import EPOCH, MICROSECOND, micros
 from modelcheck.metrics.declaration import Metric, Param
 from modelcheck.metrics.tallies import Confusion, Function, Steps, Sums
 from modelcheck.rules.suite import Rule, Suite
 from modelcheck.tables.header import folded
-from modelcheck.tables.load import input_files
 from modelcheck.tables.table import Kind, Need, Request
 from modelcheck.tables.where import Condition, parse_condition
 
@@ -208,44 +206,3 @@ def _request(suite: Suite, readings: Sequence[Reading], needs: set[Need]) -> Req
     return Request(
         frozenset(needs - patterns), patterns, False, optional, suite.timezone, suite.time_format
     )
-
-
-def refuse_what_cannot_fail(reading: Reading) -> None:
-    """A target always equals itself, and so does a model."""
-    target = reading.suite.columns.target
-    for model in reading.models if "target" in reading.metric.roles else ():
-        for need in reading.outputs(model):
-            if folded(need.name) == folded(target) and not (need.of_baseline or need.of_data):
-                raise ModelcheckError(
-                    f"the column {target!r} is both the target and the model's output, so the "
-                    "rule would compare it with itself. Mend `columns`."
-                )
-    _refuse_own_baseline(reading)
-
-
-def _refuse_own_baseline(reading: Reading) -> None:
-    suite, (own, *others) = reading.suite, reading.models
-    if not others or not suite.data or not suite.baseline:
-        return
-    other, theirs = others[0], suite.baseline.data
-    if theirs and theirs.frame is not None:
-        same_table = theirs.frame is suite.data.frame
-    elif theirs and (files := [file.resolve() for file in input_files(theirs)]):
-        same_files = files == [file.resolve() for file in input_files(suite.data)]
-        same_table = same_files and theirs.sheet == suite.data.sheet
-    else:
-        same_table = not theirs or (suite.data.frame is None and theirs == suite.data)
-
-    def outputs(model: Model) -> object:
-        needs = reading.needs([replace(model, apart=model.apart and not same_table)])
-        by_label = not isinstance(model.score, str) and model.score_needs[0].name in {
-            n.name for n in needs
-        }
-        cutoff = model.cutoff if reading.cuts(model) else None
-        return {(folded(n.name), n.of_baseline) for n in needs}, cutoff, by_label and model.score
-
-    if outputs(own) == outputs(other):
-        raise ModelcheckError(
-            f"for {reading.metric.name}, the baseline is the model itself: both would read the "
-            "same columns of one table. Give the baseline its own `columns`, `cutoff` or `data`."
-        )

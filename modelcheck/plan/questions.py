@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from modelcheck.errors import ModelcheckError, some
+from modelcheck.errors import ModelcheckError
 from modelcheck.measure.batch import Input, Sample
 from modelcheck.measure.formula import Measure
 from modelcheck.measure.influence import OTHER, OWN, Contrast, Question
@@ -13,7 +13,7 @@ from modelcheck.measure.study import Study
 from modelcheck.metrics.declaration import Argument
 from modelcheck.metrics.tallies import Confusion, Distinct, Function, Steps, Sums, parameters
 from modelcheck.plan.needs import LABEL, Model, Reading
-from modelcheck.tables.header import folded
+from modelcheck.plan.scores import require, score_columns
 from modelcheck.tables.table import Kind, Need
 
 ONE_OF_MANY = "Add label=LABEL, label=each or average=macro, weighted or micro, or mend the labels."
@@ -41,8 +41,6 @@ class Planner:
     ) -> Asked:
         """`labels` is None if the rule reads numbers."""
         check, models = reading.rule.check, reading.models[: 1 if is_reference else 2]
-        _refuse_weights(reading)
-        _refuse_itself(reading)
         inputs = [dict(self._inputs(reading, model, labels)) for model in models]
         if isinstance(check.metric.tally, Confusion):
             inputs = [{"target": side["prediction"], **side} for side in inputs]
@@ -112,10 +110,9 @@ class Planner:
             yield "target", column(Need(reading.suite.columns.target, "key"))
         if labels and reading.cuts(model):
             positive = labels.the_positive("A `cutoff` needs two; `cutoff: none` turns it off.")
-            score = self._score_columns(model, labels).get(positive)
-            if score is None:
-                raise _no_score(labels.names[positive], model)
-            yield "prediction", Input(self._number(score).need, "label", model.cutoff)
+            columns = score_columns(reading.suite, model, labels, self.kinds)
+            require([positive], columns, model, labels)
+            yield "prediction", Input(self._number(columns[positive]).need, "label", model.cutoff)
         elif "prediction" in roles:
             yield "prediction", column(model.need(model.prediction, "key"))
         for role in ("query", "item"):
@@ -142,48 +139,15 @@ class Planner:
                 raise ModelcheckError(f"{reading.metric.name} takes one `score` column.")
             unranked_is_fine = "query" in reading.metric.roles
             return (Input(model.score_needs[0], optional=unranked_is_fine),)
-        columns, classes = self._score_columns(model, labels), len(labels.names)
+        columns = score_columns(reading.suite, model, labels, self.kinds)
+        classes = len(labels.names)
         if classes == 2 and len(columns) == 1 and min(columns) < 2:
             wanted = set(columns)  # the other label's score follows from it
         elif not reading.metric.per_label:
             wanted = {*range(classes), *columns}
-        for code in wanted - columns.keys():
-            raise _no_score(labels.names[code], model)
+        require(wanted, columns, model, labels)
         codes = range(max(classes, max(wanted) + 1))
         return tuple(self._number(columns[code]) if code in wanted else None for code in codes)
-
-    def _score_columns(self, model: Model, labels: Labels) -> dict[int, Need]:
-        """By label. A score for a label that no row has still competes, so it gets a code too."""
-        if not isinstance(model.score, str):
-            named = dict(zip(model.score, model.score_needs, strict=True))
-        elif LABEL in model.score:
-            named = self._fitting(model, labels)
-        else:
-            remedy = 'Give each its score column: `columns: {score: "p_{label}"}`, or a mapping.'
-            return {labels.the_positive(remedy): model.score_needs[0]}
-        columns: dict[int, Need] = {}
-        for label, need in named.items():
-            code = labels.find(label)
-            if code in columns:
-                names = some([columns[code].name, need.name])
-                raise ModelcheckError(f"the label {label!r} has two score columns: {names}.")
-            columns[max(len(labels.names) - 1, *columns, -1) + 1 if code is None else code] = need
-        return columns
-
-    def _fitting(self, model: Model, labels: Labels) -> dict[str, Need]:
-        before, after = str(model.score).split(LABEL, 1)
-        named = {}
-        for need, kind in self.kinds.items():
-            name = need.name.strip()
-            fits = folded(name).startswith(before.casefold()) and folded(name).endswith(
-                after.casefold()
-            )
-            if fits and need.kind == "natural" and need.of_baseline == model.apart:
-                label = name[len(before) : len(name) - len(after)]
-                may_be_extra = kind == "number" and before + after and not labels.columns.listed
-                if labels.find(label) is not None or may_be_extra:
-                    named[label] = need
-        return named
 
     def _number(self, need: Need) -> Input:
         if self.kinds[need] != "number":
@@ -244,33 +208,3 @@ def _contrasts(reading: Reading, paired: bool) -> tuple[Contrast, ...]:
         return (OWN, OTHER) if paired else (OWN,)
     factors = {1.0, *(limit.factor for limit in check.limits if limit.anchor)}
     return tuple(dict.fromkeys([OWN, *((1.0, -factor) for factor in sorted(factors))]))
-
-
-def _refuse_itself(reading: Reading) -> None:
-    rule, anchor = reading.rule, reading.rule.check.anchor
-    if anchor == "overall" and not (rule.by or rule.every):
-        raise ModelcheckError("each label's `overall` is its own value. Add `by` or `every`.")
-    if anchor == "reference" and reading.metric.family == "Drift":
-        raise ModelcheckError("the reference's distance from itself is 0. Give a number as limit.")
-
-
-def _refuse_weights(reading: Reading) -> None:
-    tally = reading.metric.tally
-    if reading.weight and isinstance(tally, Function) and not tally.weighted:
-        raise ModelcheckError(
-            f"the table has weights, and the evaluator {reading.metric.name!r} would ignore them. "
-            "Give it a parameter `weight`."
-        )
-    if reading.weight and "query" in tally.roles:
-        raise ModelcheckError(
-            f"{reading.metric.name} counts every query once, so it would ignore the weights. Put "
-            "it in a rule file that names no `weight`."
-        )
-
-
-def _no_score(label: str, model: Model) -> ModelcheckError:
-    if isinstance(model.score, str):
-        remedy = f"Add the column {model.score.replace(LABEL, label)!r}."
-    else:
-        remedy = f"`score` names {some(model.score)}; add this one."
-    return ModelcheckError(f"the label {label!r} has no score column. {remedy}")
