@@ -257,7 +257,7 @@ def error_quantile(q, t):
     errors = abs(t.p - t.y)
     if (t.w == t.w.round()).all():
         return np.quantile(errors.repeat(t.w.astype(int)), q)
-    return np.quantile(errors, q, weights=t.w, method="inverted_cdf")
+    return min(one for one in errors if t.mean(errors <= one) >= q - 1e-12)
 
 
 AMOUNTS = {

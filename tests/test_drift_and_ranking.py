@@ -156,3 +156,12 @@ def test_an_item_that_a_ranker_left_out_never_raises_its_score():
     }
     found = results("recall_at(5) >= 1", {"id": [1], "q": [1], "y_score": [0.5]}, keys=keys)
     assert found[0].closes_gate
+
+
+def test_a_baseline_table_that_lacks_a_query_never_passes():
+    data = {"id": [1, 2, 3, 4], "q": [1, 1, 2, 2], "y_true": [1, 0, 1, 0], "y_score": [1, 0, 0, 1]}
+    keys = {
+        "columns": {"query": "q", "id": "id"},
+        "baseline": {"data": {"id": [1, 2], "y_score": [2, 1]}},
+    }
+    assert only("ndcg >= baseline", data, keys=keys).status == "inconclusive"

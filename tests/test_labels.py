@@ -22,7 +22,7 @@ def test_the_spellings_of_0_and_1(predictions, keys):
 
 @pytest.mark.parametrize(
     ("targets", "predictions"),
-    [("Cat Dog", ["cAT ", " dog"]), ("02 3", [2.0, 3.0]), ("1e1 -4", "10.0 -04"), ("É ß", "é ss")],
+    [("Cat Dog", ["cAT ", " dog"]), ("02 3", [2.0, 3.0]), ("1E1 -4", "10.0 -04"), ("É ß", "é ss")],
 )
 def test_labels_match_across_columns_whatever_their_spelling(targets, predictions):
     assert value("accuracy", pairs(targets, predictions)) == 1
@@ -279,3 +279,31 @@ def test_a_target_is_not_its_own_prediction_but_may_have_its_name_in_another_tab
     with refused("'label'"):
         value(metric, data, keys=keys)
     assert value(metric, data, keys=keys | {"targets": {"id": [1, 2], "label": [1, 1]}}) == 0.5
+
+
+def test_selection_rate_needs_no_target():
+    assert value("selection_rate", {"y_pred": [1, 0, 0, 0]}) == 0.25
+    assert value("selection_rate", {"y_score": [0.9, 0.1]}, cutoff=0.5) == 0.5
+
+
+def test_zero_may_be_the_positive_label_of_a_table_of_ones():
+    assert value("tn", pairs([1, 1], [1, 1]), keys={"positive": 0}) == 2
+
+
+def test_a_word_for_nothing_is_no_hit_even_where_other_rows_make_it_a_label():
+    result = only("accuracy >= 0", pairs("EU NA EU NA", "EU EU NA NA"))
+    assert (result.status, result.rows) == ("inconclusive", 3)
+
+
+def test_a_target_may_be_a_fraction():
+    assert value("accuracy", pairs([0.5, 1], [1, 1])) == 0.5
+
+
+def test_the_reference_needs_no_baseline_column():
+    keys = {"baseline": {"columns": {"prediction": "old"}}, "reference": pairs("a b", "a a")}
+    rules = ["accuracy > baseline", "accuracy > reference"]
+    assert modelcheck.evaluate(rules, pairs("a b", "a b", old="b b"), **keys).passed
+
+
+def test_inf_is_a_label_if_it_is_listed():
+    assert value("accuracy", pairs("1 inf", "1 inf"), keys={"labels": ["1", "inf"]}) == 1

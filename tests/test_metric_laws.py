@@ -259,3 +259,14 @@ def test_scaling_fractional_weights_changes_nothing_but_counts(kind):
         for data in (table, table.with_columns(pl.col("w") * 1e-7))
     )
     assert scaled == approx(one)
+
+
+@over([KINDS[0], KINDS[1], KINDS[4]])
+def test_a_light_slice_is_not_lost_beside_a_heavy_one(kind):
+    west = pl.col("group") == "west"
+    table = kind.table().with_columns(
+        w=(pl.col("w") + 0.1) * pl.when(west).then(1e-12).otherwise(1e9)
+    )
+    options = {"by": "group", "confidence": 0.9}
+    alone, beside = (figures(kind, rows, "w", **options) for rows in (table.filter(west), table))
+    assert {key: beside[key] for key in alone} == approx(alone)

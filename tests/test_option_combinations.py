@@ -141,6 +141,8 @@ def test_verdicts_match_the_plain_gate(seed, monkeypatch):
     keys, rows = some_tables(random, some_rows(random, weighted))
     reference = some_rows(random, weighted)
     rules = [some_rule(random, weighted) for _ in range(15)]
+    while not any(rule["anchor"] == "baseline" for _, rule in rules):  # or its table is not read
+        rules[0] = some_rule(random, weighted)
     report = modelcheck.evaluate(
         [written for written, _ in rules],
         columns={"id": "id", "time": "at", **({"weight": "w"} if weighted else {})},

@@ -223,3 +223,22 @@ def test_a_stray_old_time_needs_little_memory():
     finally:
         tracemalloc.stop()
     assert (found["1900"], found["2027"], len(found)) == (1, 1, 128)
+
+
+def test_rows_fails_by_itself_in_the_newest_window():
+    found = statuses("rows >= 1", at("2027-03-08"), keys=TIME, every="day", last="3d")
+    assert found == {"2027-03-08": "pass", "2027-03-09": "fail"}
+
+
+def test_a_window_that_lost_all_its_rows_has_no_count_to_pass():
+    data = at("2027-03-08", "2027-03-09") | {"y_pred": [1, None]}
+    found = statuses("fp <= 0", data, keys=TIME, every="day", allow_missing="100%")
+    assert found == {"2027-03-08": "pass", "2027-03-09": "inconclusive"}
+
+
+def test_no_window_at_all_says_why():
+    data = at("2027-03-10")
+    assert (
+        "no row matches" in only("fp <= 0", data, keys=TIME, every="day", where="y_pred = 0").reason
+    )
+    assert "no complete day" in only("fp <= 0", data, keys=TIME, every="day", last="1d").reason

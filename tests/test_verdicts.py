@@ -1,5 +1,6 @@
 """From values to verdicts: limits, slices, spreads, intervals and what excuses a miss."""
 
+import gc
 from datetime import date
 
 import pytest
@@ -9,6 +10,7 @@ from scipy.stats import binomtest
 
 import modelcheck
 
+pytestmark = pytest.mark.filterwarnings("error")
 OLD = {"baseline": {"columns": {"prediction": "old"}}}
 
 
@@ -185,6 +187,7 @@ def test_a_spread_may_be_undefined(check, data, reason):
     result = only(check, data, keys=OLD, by="shop")
     assert result.status == "inconclusive"
     assert reason in result.reason
+    assert result.note is None or "no y_pred" in reason
 
 
 @pytest.mark.parametrize(
@@ -331,3 +334,56 @@ def test_a_waiver_covers_only_its_slice():
     found = waiving("2027-04-01", slice={"shop": "z"})
     assert {one.severity for one in found.results} == {"error"}
     assert "matches no slice" in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("check", "status"),
+    [
+        ("accuracy >= 1", "inconclusive"),
+        ("accuracy > 1", "fail"),
+        ("fnr <= 0", "inconclusive"),
+        ("fnr < 0", "fail"),
+    ],
+)
+def test_an_interval_that_ends_at_the_limit(check, status):
+    assert only(check, hits(a=(30, 30)), confidence=0.95).status == status
+
+
+def test_a_fixed_limit_beside_a_baseline_is_judged_on_the_values_own_interval():
+    data = hits(a=(700, 1000)) | {"old": hits(a=(800, 1000))["y_pred"]}
+    assert only("0.6 <= accuracy <= baseline", data, keys=OLD, confidence=0.95).status == "pass"
+
+
+def test_the_difference_of_two_spreads_allows_for_the_ends_of_both():
+    new, old = hits(a=(90, 100), b=(50, 100)), hits(a=(90, 100), b=(80, 100))
+    own, theirs = (
+        only("gap(recall) <= 1", one, by="shop", confidence=0.95).interval for one in (new, old)
+    )
+    result = only(
+        "gap(recall) <= reference", new, keys={"reference": old}, by="shop", confidence=0.9
+    )
+    assert result.difference_interval == approx((own[0] - theirs[1], own[1] - theirs[0]))
+
+
+def test_label_each_has_an_interval_where_its_metric_has_one():
+    data = pairs("a b c " * 9, "a b b " * 9)
+    for metric, has_one in (("recall", True), ("tp", False)):
+        found = results(f"{metric}(label=each) >= 0", data, confidence=0.9)
+        assert [one.interval is not None for one in found] == [has_one] * 3
+
+
+def test_an_operating_point_names_its_cutoff():
+    data = {"y_true": [1, 1, 0, 1], "y_score": [0.9, 0.625, 0.5, 0.1]}
+    assert only("recall_at_precision(1) >= 0.5", data).note == "at the cutoff 0.625"
+
+
+def test_no_rows_are_not_mistaken_for_rows_without_weight():
+    result = only(
+        "fp <= 1", pairs([1], [1], w=[1]), keys={"columns": {"weight": "w"}}, where="w > 1"
+    )
+    assert result.reason == "no row matches"
+
+
+def test_garbage_collection_is_left_on():
+    only("accuracy >= 0", hits(a=(1, 1)))
+    assert gc.isenabled()
