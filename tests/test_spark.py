@@ -101,7 +101,9 @@ def test_every_metric_gives_the_local_answer(spark, kind):
 
 
 @pytest.mark.parametrize(
-    "kind", [kind for kind in KINDS if "y_true" in kind.table()], ids=lambda kind: kind.name
+    "kind",
+    [kind for kind in KINDS if kind.name not in ("tied scores", "data", "drift")],
+    ids=lambda kind: kind.name,
 )
 def test_joins_baselines_and_clusters_give_the_local_answer(spark, kind):
     """The targets are local, some predictions lack one, and the ids are text."""
@@ -368,7 +370,10 @@ def test_executors_with_another_version_are_refused(spark, monkeypatch):
 
 def test_executors_without_modelcheck_are_refused(spark, tmp_path, monkeypatch):
     (tmp_path / "modelcheck.py").write_text("import absent_package")
-    monkeypatch.setitem(spark.sparkContext.environment, "PYTHONPATH", str(tmp_path))
+    python = tmp_path / "python"  # which finds that file first
+    python.write_text(f'#!/bin/sh\ncd "{tmp_path}" && exec "{sys.executable}" "$@"')
+    python.chmod(0o755)
+    monkeypatch.setattr(spark.sparkContext, "pythonExec", str(python))
     with refused("No module named", "executors need modelcheck"):
         only("rows > 0", spark.range(0, 3, 1, 1))
 
