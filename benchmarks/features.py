@@ -15,6 +15,7 @@ from harness import header, peak_megabytes, process, row, seconds, shown
 from peers import EIGHT, FIVE, rules
 
 import modelcheck
+from modelcheck import history
 
 THREE = ["y_true", "y_pred", "y_score"]
 NOW = tables.YEAR_END
@@ -136,8 +137,8 @@ def _doors(path, folder):
     for ending in ("json", "md", "xml", "prom", "html"):
         report = ["--report", folder / f"report.{ending}"]
         yield f"... with a `.{ending}` report", process("-m", "modelcheck", "check", one, *report)
-    history = ["--history", folder / "history.sqlite"]
-    yield "... with a history", process("-m", "modelcheck", "check", one, *history)
+    kept = ["--history", folder / "history.sqlite"]
+    yield "... with a history", process("-m", "modelcheck", "check", one, *kept)
     yield "... for 100 rule files", process("-m", "modelcheck", "check", folder)
     pytest = [
         "-m",
@@ -150,6 +151,17 @@ def _doors(path, folder):
     ]
     yield "pytest", process(*pytest, one)
     yield "... for 100 rule files, as 800 tests", process(*pytest, folder)
+
+
+def long_history(_):
+    header("Runs in the history", "Adding one")
+    report = modelcheck.evaluate(rules(EIGHT), data=tables.saved(tables.two_classes, 1000))
+    with tempfile.TemporaryDirectory() as scratch:
+        for runs in (1, 10_000):
+            file = Path(scratch, f"{runs}.sqlite")
+            for _ in range(runs):
+                history.append(file, report)
+            row(f"{runs:,}", shown(seconds(lambda: history.append(file, report), 25)))
 
 
 def memory(rows):
@@ -170,9 +182,11 @@ def memory(rows):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", help="features, formats, doors or memory")
+    parser.add_argument(
+        "sections", nargs="*", help="features, formats, doors, long_history or memory"
+    )
     parser.add_argument("--rows", type=int, default=10_000_000)
     options = parser.parse_args()
-    for section in (features, formats, doors, memory):
+    for section in (features, formats, doors, long_history, memory):
         if section.__name__ in options.sections or not options.sections:
             section(options.rows)

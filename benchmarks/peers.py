@@ -26,6 +26,7 @@ EIGHT = [
 ]
 FIVE = ["mae", "mse", "r2", "mape", "max_error"]
 SCRIPTS = Path(__file__).parent / "scripts"
+TIMES = []
 
 
 def rules(metrics, **options):
@@ -168,6 +169,7 @@ def drift(rows, python):
 
 
 def report(job, ours, peer, theirs):
+    TIMES.append((job, ours, peer, theirs))
     row(job, shown(ours), peer, shown(theirs), f"{theirs / ours:.2f}")
 
 
@@ -181,11 +183,29 @@ def compare(job, ours, peer, theirs):
     report(job, own_time, peer, their_time)
 
 
+def chart(path):
+    """The main job's times."""
+    import matplotlib.pyplot as plot
+
+    main_job = [entry for entry in TIMES if entry[0] == "Eight metrics"]
+    times = {"modelcheck": main_job[0][1]} | {peer: theirs for _, _, peer, theirs in main_job}
+    names = sorted(times, key=times.get, reverse=True)
+    plot.rcParams["svg.fonttype"] = "none"
+    figure, axes = plot.subplots(figsize=(7, 1.9), layout="constrained")
+    colours = ["#2166cc" if name == "modelcheck" else "#aab2bd" for name in names]
+    bars = axes.barh(names, [times[name] for name in names], color=colours)
+    axes.bar_label(bars, [shown(times[name]) for name in names], padding=4)
+    axes.set(title="Eight exact metrics from Parquet", xticks=[], frame_on=False)
+    axes.margins(x=0.12)
+    figure.savefig(path, metadata={"Date": None, "Creator": None})
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the jobs whose function is named so")
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--evidently", help="a Python with Evidently, which needs pandas below 3")
+    parser.add_argument("--chart", help="draw the main job's times in this file")
     options = parser.parse_args()
     header("Job", "modelcheck", "Peer", "Its time", "Times as fast")
     for jobs in (eight_metrics, slices, csv, regression, small, intervals, ranking, forecasts):
@@ -194,6 +214,8 @@ def main():
                 compare(*job)
     if options.evidently:
         drift(options.rows, options.evidently)
+    if options.chart:
+        chart(options.chart)
 
 
 if __name__ == "__main__":
