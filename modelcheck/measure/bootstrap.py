@@ -23,7 +23,7 @@ from modelcheck.progress import step
 REPLICATES = (50, 400)  # fewer for large tables; the degrees of freedom allow for that
 BUDGET = 40_000_000  # rows over all replicates
 MOST_UNDEFINED = 0.1  # of the replicates; beyond it there is no interval
-OPTIMISM = 3  # a bootstrap finds only a part of the bias of a best cutoff, so it counts for more
+OPTIMISM = 4  # a bootstrap finds only a part of the bias of a best cutoff, so it counts for more
 FEW_OUTCOMES = 3  # the fewest that are counted, which leaves two degrees of freedom
 
 

@@ -60,7 +60,7 @@ class Uncertainty:
             reach = intervals.reach(spread, level, room, mild)
             scale = np.maximum(*(self._scale(one, spread, self.limit) for one in (own, other)))
             least = _unseen(spread, trials, level) * (1 if high - low < np.inf else scale)
-            down, up = np.maximum(reach, least)
+            down, up = np.hypot(reach, least)
         moved = sorted(factor * bound if factor else 0 for bound in (low, high))
         centre = own - factor * other
         ends = np.clip([centre - down, centre + up], low - moved[1], high - moved[0])
