@@ -19,6 +19,7 @@ MISSING = -1
 MOST_LABELS = 20_000
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.IGNORECASE | re.ASCII)
 INFINITE = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
+NO_ANSWERS = {"<na>", "nat", "#value!", "#ref!", "#div/0!"}  # as pandas and spreadsheets write
 SIGNS = ({"0", "1"}, {"-1", "1"})  # the pairs whose positive label goes without saying
 
 Seen = Mapping[Need, set[str]]
@@ -29,6 +30,7 @@ class LabelColumns:
     target: Need
     predictions: tuple[Need, ...]
     listed: tuple[str, ...] | None
+    baseline: Need | None = None  # which of the predictions is its
 
     def spellings(self, part: Part, kept: Array | None) -> Iterator[tuple[Need, set[str]]]:
         """Each column's distinct texts in the kept rows."""
@@ -44,7 +46,7 @@ class LabelColumns:
 
     def blank(self, part: Part, need: Need) -> Array | None:
         """The rows with a word such as NA for both target and prediction, which is no hit."""
-        words = MISSING_WORDS - {label.casefold() for label in self.listed or ()}
+        words = (MISSING_WORDS | NO_ANSWERS) - {label.casefold() for label in self.listed or ()}
 
         def empty(column: Need) -> Array:
             codes, texts = part.factor(column)
@@ -147,8 +149,11 @@ def settle(columns: LabelColumns, tables: Sequence[Seen], positive: str | None) 
             _require_listed(seen, listed)
         else:
             _require_one_spelling(seen)
+        keys = {need: set(map(key, texts)) for need, texts in seen.items()}
         if not pair:
-            _require_shared(columns, seen, {need: set(map(key, seen[need])) for need in seen})
+            _require_shared(columns, seen, keys)
+        if not pair and not listed:
+            _require_one_coding(columns, seen, keys)
 
     # A label goes by the target's spelling, and by the plainest of those.
     spellings = [*(listed or ()), *every_text]
@@ -237,6 +242,19 @@ def _require_shared(columns: LabelColumns, seen: Seen, keys: Seen) -> None:
                 f"label: {some(sorted(seen[columns.target]))} against {some(sorted(seen[need]))}. "
                 "Write both with the same names or codes."
             )
+
+
+def _require_one_coding(columns: LabelColumns, seen: Seen, keys: Seen) -> None:
+    """A baseline that says -1 for 0 would seem wrong there, and be easy to beat."""
+    if (baseline := columns.baseline) is None or baseline not in keys:
+        return
+    others = set().union(*(own for need, own in keys.items() if need != baseline))
+    if len(others) == len(keys[baseline]) and keys[baseline] - others:
+        raise ModelcheckError(
+            f"the baseline {baseline.name!r} holds {some(sorted(seen[baseline]))}, but the target "
+            f"holds {some(sorted(seen.get(columns.target, ())))}. Write both alike, "
+            "or list every label in `labels`."
+        )
 
 
 def _too_many(need: Need) -> ModelcheckError:

@@ -38,7 +38,9 @@ def label_columns(suite: Suite, of_labels: Sequence[Reading]) -> LabelColumns | 
         return None
     target = Need(suite.columns.target, "key")
     needs = {need for reading in of_labels for need in _label_needs(reading)} - {target}
-    return LabelColumns(target, tuple(sorted(needs, key=str)), suite.labels)
+    own = of_labels[0].models[0]
+    baseline = next(iter(needs - {own.need(own.prediction, "key")}), None)
+    return LabelColumns(target, tuple(sorted(needs, key=str)), suite.labels, baseline)
 
 
 def label_values(labels: Labels) -> Array:

@@ -69,7 +69,7 @@ class Reading:
         own = Model(columns.prediction, columns.score, self.rule.cutoff, target=target)
         if self.rule.check.anchor != "baseline" or baseline is None:
             return [own]
-        cutoff = own.cutoff if baseline.cutoff is None else baseline.cutoff
+        cutoff = own.cutoff if baseline.cutoff == "inherited" else baseline.cutoff
         prediction, score = baseline.prediction or own.prediction, baseline.score or own.score
         return [own, Model(prediction, score, cutoff, baseline.data is not None, target)]
 

@@ -7,49 +7,65 @@ from modelcheck.metrics.tallies import Function
 from modelcheck.plan.needs import Model, Reading
 from modelcheck.tables.header import folded
 from modelcheck.tables.load import input_files
+from modelcheck.tables.source import Source
 
 
 def refuse_unsound(reading: Reading) -> None:
     _refuse_own_target(reading)
+    _refuse_unused_prediction(reading)
     _refuse_own_baseline(reading)
     _refuse_itself(reading)
     _refuse_weights(reading)
 
 
 def _refuse_own_target(reading: Reading) -> None:
-    target = reading.suite.columns.target
+    suite = reading.suite
     for model in reading.models if "target" in reading.metric.roles else ():
-        for need in reading.outputs(model):
-            if folded(need.name) == folded(target) and not (need.of_baseline or need.of_data):
+        named = (own[0] for param, own in reading.column_params(model) if not param.shared)
+        for need in (*reading.outputs(model), *named):
+            table = suite.baseline.data if suite.baseline and need.of_baseline else suite.data
+            is_target = folded(need.name) == folded(suite.columns.target)
+            if is_target and _same_table(table, suite.targets or suite.data):
                 raise ModelcheckError(
-                    f"the column {target!r} is both the target and the model's output, so the "
-                    "rule would compare it with itself. Mend `columns`."
+                    f"the column {need.name!r} of one table is both the target and the model's "
+                    "output, so the rule would compare it with itself."
                 )
+
+
+def _refuse_unused_prediction(reading: Reading) -> None:
+    baseline, (_, *others) = reading.suite.baseline, reading.models
+    if not (baseline and others and reading.cuts(others[0])):
+        return
+    if baseline.prediction and not baseline.score and baseline.cutoff == "inherited":
+        raise ModelcheckError(
+            f"the baseline takes this rule's `cutoff`, so its prediction {baseline.prediction!r} "
+            "would be ignored. Give the baseline `cutoff: none`, or name its `score`."
+        )
 
 
 def _refuse_own_baseline(reading: Reading) -> None:
     suite, (own, *others) = reading.suite, reading.models
-    if not others or not suite.data or not suite.baseline:
+    if not others or not suite.baseline:
         return
-    other, theirs = others[0], suite.baseline.data
-    if theirs and theirs.frame is not None:
-        same_table = theirs.frame is suite.data.frame
-    elif theirs and (files := [file.resolve() for file in input_files(theirs)]):
-        same_files = files == [file.resolve() for file in input_files(suite.data)]
-        same_table = same_files and theirs.sheet == suite.data.sheet
-    else:
-        same_table = not theirs or (suite.data.frame is None and theirs == suite.data)
+    is_apart = not _same_table(suite.baseline.data or suite.data, suite.data)
 
     def outputs(model: Model) -> object:
-        needs = reading.needs([replace(model, apart=model.apart and not same_table)])
+        needs = reading.needs([replace(model, apart=model.apart and is_apart)])
         cutoff = model.cutoff if reading.cuts(model) else None
-        return {(folded(n.name), n.of_baseline) for n in needs}, cutoff
+        return {(folded(need.name), need.of_baseline) for need in needs}, cutoff
 
-    if outputs(own) == outputs(other):
+    if outputs(own) == outputs(others[0]):
         raise ModelcheckError(
             f"for {reading.metric.name}, the baseline is the model itself: both would read the "
             "same columns of one table. Give the baseline its own `columns`, `cutoff` or `data`."
         )
+
+
+def _same_table(first: Source | None, second: Source | None) -> bool:
+    if not first or not second or first.frame is not None or second.frame is not None:
+        return (first and first.frame) is (second and second.frame)
+    files = [[file.resolve() for file in input_files(one)] for one in (first, second)]
+    return (files[0], first.sheet) == (files[1], second.sheet) if files[0] else first == second
 
 
 def _refuse_itself(reading: Reading) -> None:

@@ -141,7 +141,7 @@ _COLUMNS = {
 _BASELINE = {
     "data": SOURCE.about("Its own table, joined on `id`."),
     "columns": record(_MODEL_COLUMNS).about("Its columns. Default: as for the main model."),
-    "cutoff": _NUMBER.about("Its cutoff. Default: as for the main model."),
+    "cutoff": or_none(_NUMBER).about("Its cutoff. Default: as for the main model."),
 }
 
 

@@ -89,11 +89,11 @@ class Columns:
 
 @dataclass(frozen=True)
 class Baseline:
-    """Another model on the same rows. What is None is as for the main model."""
+    """Another model on the same rows. A column that is None is as for the main model."""
 
     prediction: str | None = None
     score: str | Mapping[str, str] | None = None
-    cutoff: float | None = None
+    cutoff: float | Literal["inherited"] | None = "inherited"
     data: Source | None = None
 
 

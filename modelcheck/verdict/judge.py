@@ -39,8 +39,12 @@ def judge(rule: Rule, slices: Estimates, timezone: str, now: datetime) -> RuleRe
     results, notes = waived(rule, results, timezone, now)
     if rule.confidence and not check.metric.interval:
         notes.append(f"{check.metric.name} gets no interval, so it is judged as it is")
-    if check.anchor == "overall" and (extremes := best_and_worst(check, found)):
+    if check.anchor == "overall" and len(found.keys) == 1:
+        notes.append("there is only one slice, so it equals the overall value")
+    elif check.anchor == "overall" and (extremes := best_and_worst(check, found)):
         notes.append(extremes)
+    if check.metric.name == "roc_auc" and len(found.keys) and (found.value < 0.4).all():
+        notes.append("this is below chance: does the score belong to the other label?")
     return RuleReport(rule, results, tuple(notes))
 
 
