@@ -307,3 +307,31 @@ def test_the_reference_needs_no_baseline_column():
 
 def test_inf_is_a_label_if_it_is_listed():
     assert value("accuracy", pairs("1 inf", "1 inf"), keys={"labels": ["1", "inf"]}) == 1
+
+
+def test_a_check_tells_listed_labels_apart_by_case():
+    data, keys = pairs("a A z", "a z z"), {"labels": ["a", "A", "z"]}
+    assert [value(f"recall(label={name})", data, keys=keys) for name in "aA"] == [1, 0]
+
+
+def test_digits_of_other_scripts_are_text():
+    assert value("accuracy", pairs("3 4", "\N{ARABIC-INDIC DIGIT THREE} 4")) == 0.5
+
+
+def test_the_positive_label_goes_by_the_targets_spelling():
+    assert modelcheck.evaluate("recall >= 1", pairs("no yes", "0 1")).suites[0].positive == "yes"
+
+
+def test_a_prediction_of_nothing_does_not_take_a_row_from_a_rule_on_scores():
+    data = pairs("EU NA EU NA", "EU EU NA NA", y_score=[0.1, 0.9, 0.2, 0.8])
+    assert (
+        modelcheck.evaluate(["roc_auc >= 1", "tp >= 0"], data, positive="NA").results[0].rows == 4
+    )
+
+
+def test_slices_times_pairs_of_labels_just_beyond_16_bits():
+    shops = np.arange(3641).repeat(39)  # 3641 x 3 x 3 is 32,769
+    labels = np.arange(len(shops)) % 3
+    assert modelcheck.evaluate(
+        [{"check": "tp(label=2) == 13", "by": "shop"}], pairs(labels, labels, shop=shops)
+    )

@@ -188,3 +188,8 @@ def test_the_reference_must_have_its_values_too(check):
 
 def test_missing_rate_sees_the_rows_that_the_model_left_out():
     assert value("missing_rate(y_pred)", PREDICTED, keys=LEFT_OUT) == 1 / 3
+
+
+def test_an_infinite_row_is_among_the_rows_but_not_among_the_missing():
+    data = {"y_true": [1, None] + [0] * 8, "y_score": [float("inf")] + [0.5] * 9}
+    assert "infinite" in only("roc_auc >= 0", data, allow_missing="10%").reason

@@ -375,6 +375,8 @@ def test_label_each_has_an_interval_where_its_metric_has_one():
 def test_an_operating_point_names_its_cutoff():
     data = {"y_true": [1, 1, 0, 1], "y_score": [0.9, 0.625, 0.5, 0.1]}
     assert only("recall_at_precision(1) >= 0.5", data).note == "at the cutoff 0.625"
+    assert only("recall_at_fpr(0) >= 0", {"y_true": [0, 1], "y_score": [0.9, 0.1]}).note is None
+    assert only("ks >= 0", {"y_true": [0, 1], "y_score": [0.9, 0.1]}).note is None
 
 
 def test_no_rows_are_not_mistaken_for_rows_without_weight():
@@ -387,3 +389,45 @@ def test_no_rows_are_not_mistaken_for_rows_without_weight():
 def test_garbage_collection_is_left_on():
     only("accuracy >= 0", hits(a=(1, 1)))
     assert gc.isenabled()
+
+
+@pytest.mark.parametrize(
+    ("check", "options", "shops"),
+    [
+        ("accuracy >= 0.99", {}, {"a": (30, 30)}),
+        ("accuracy >= reference * 0.9", {}, {"a": (80, 100)}),
+        ("gap(accuracy) <= 0.2", {"by": "shop"}, {"a": (80, 100), "b": (75, 100)}),
+    ],
+)
+def test_about_as_many_rows_as_it_says_do_settle_a_doubt(check, options, shops):
+    def judged(times):
+        data = hits(**{shop: (right * times, of * times) for shop, (right, of) in shops.items()})
+        return only(check, data, keys={"reference": data}, confidence=0.95, **options)
+
+    doubt = judged(1)
+    times = int(doubt.reason.split("about ")[1].split()[0].replace(",", "")) / doubt.rows
+    assert [judged(round(times * n)).status for n in (0.5, 1.5)] == ["inconclusive", "pass"]
+
+
+@pytest.mark.parametrize("check", ["gap(recall) <= 1", "ratio(recall) >= 0"])
+def test_a_spread_has_no_interval_if_one_slice_has_none(check):
+    data = hits(a=(20, 30), b=(25, 30), c=(20, 30)) | {"customer": [*range(60), *[99] * 30]}
+    result = only(check, data, keys={"columns": {"cluster": "customer"}}, by="shop", confidence=0.9)
+    assert (result.status, result.interval) == ("inconclusive", None)
+
+
+def test_a_spread_names_its_ends():
+    note = only("gap(recall) <= 1", hits(a=(1, 2), b=(2, 2)), by="shop").note
+    assert note == "best 1 at shop=b; worst 0.5 at shop=a"
+
+
+def test_an_infinite_value_anywhere_spoils_overall():
+    data = pairs([1.0] * 3, [float("inf"), 1, 1], shop="a a b")
+    assert set(statuses("mae <= overall", data, by="shop").values()) == {"inconclusive"}
+
+
+def test_a_waiver_may_spell_its_slice_as_the_table_does():
+    waiver = {"until": "2027-04-01", "reason": "a fix is due", "slice": {"x": "1.0"}}
+    assert (
+        only("accuracy >= 1", pairs([1], [0], x=[1.0]), by="x", waive=[waiver]).severity == "warn"
+    )
