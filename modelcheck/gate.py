@@ -13,6 +13,7 @@ from modelcheck.rules import ENDINGS
 from modelcheck.rules.consistency import require_tables
 from modelcheck.rules.load import Overrides, default_name, load_suite
 from modelcheck.rules.suite import Suite
+from modelcheck.tables.folders import files_in
 
 Loaded = Suite | SuiteReport  # a file that cannot be loaded has its report already
 
@@ -24,13 +25,24 @@ def load(paths: Sequence[Path], overrides: Overrides) -> list[Loaded]:
     for file in files:
         try:
             if file and file.is_dir():
-                raise ModelcheckError(
-                    f"{file}: this folder holds no *{' or *'.join(ENDINGS)} file."
-                )
+                _rule_files_in(file)  # it is still here because this fails
             loaded.append(load_suite(file, overrides))
         except BaseException as error:
-            loaded.append(SuiteReport(default_name(file), error=message(error)))
+            loaded.append(SuiteReport(default_name(file), error=_unloaded(file, message(error))))
     return loaded
+
+
+def _unloaded(file: Path | None, why: str) -> str:
+    """A table in a rule file's place fails in ways that say nothing of the mistake."""
+    from modelcheck.tables.files import FORMATS
+    from modelcheck.tables.locations import ending_of
+
+    if file is None or (ending := ending_of(file).removesuffix(".gz")) not in FORMATS:
+        return why
+    remedy = "give it with --data, or as `data`."
+    if ending in (".json", ".txt"):  # a rule file may end so too
+        return f"{why}\nIf {file} is a table, {remedy}"
+    return f"{file}: this is a table, not a rule file: {remedy}"
 
 
 def run(loaded: Sequence[Loaded], now: datetime | None = None) -> Report:
@@ -60,13 +72,26 @@ def broken(*errors: str) -> Report:
 
 
 def rule_files(paths: Iterable[Path]) -> list[Path]:
-    """Each file once, with folders searched. A folder without rule files stays, to be refused."""
+    """Each file once, with folders searched. A folder that gives none stays, to be refused."""
     files: dict[Path, Path] = {}
     for path in paths:
-        inside = [file for file in path.rglob("*.modelcheck.y*ml") if file.name.endswith(ENDINGS)]
-        for file in sorted(inside) or [path]:
+        try:
+            found = _rule_files_in(path)
+        except ModelcheckError:
+            found = [path]
+        for file in found:
             files.setdefault(file.absolute(), file)
     return list(files.values())
+
+
+def _rule_files_in(path: Path) -> list[Path]:
+    try:
+        files = sorted(file for file in files_in(path) if file.name.endswith(ENDINGS))
+    except OSError as error:
+        raise ModelcheckError(f"{error.filename}: cannot be searched: {error.strerror}.") from None
+    if not files:
+        raise ModelcheckError(f"{path}: this folder holds no *{' or *'.join(ENDINGS)} file.")
+    return files
 
 
 def message(error: BaseException) -> str:

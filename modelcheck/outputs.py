@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -58,6 +59,7 @@ def inputs(
 
     suites = [suite for suite in loaded if isinstance(suite, Suite)]
     sources = [Source(table) for table in tables]
+    sources += [source for table in tables for source in _possible_tables(table, Path())]
     for suite in suites:
         own = [suite.data, suite.targets, suite.reference, suite.baseline and suite.baseline.data]
         sources += [source for source in own if source]
@@ -65,19 +67,17 @@ def inputs(
     for file in gate.rule_files(paths):
         yield file
         if file.absolute() not in sound:
-            sources += _possible_tables(file)
+            with suppress(ModelcheckError):
+                sources += _possible_tables(read_bytes(file).decode(errors="replace"), file.parent)
     for source in {(source.base, source.path): source for source in sources}.values():
         yield from input_files(source)
 
 
-def _possible_tables(file: Path) -> list[Source]:
-    """A broken rule file still has tables, and a JSON one could be mistaken for a report."""
-    try:
-        text = re.sub(r"(?m)(^|\s)#.*", "", read_bytes(file).decode(errors="replace"))
-    except ModelcheckError:
-        return []
+def _possible_tables(yaml: str, base: Path) -> list[Source]:
+    """Broken YAML still names tables, and a JSON one could be mistaken for a report."""
+    text = re.sub(r"(?m)(^|\s)#.*", "", yaml)
     values = (value.strip() for value in re.split(r"""["'\n,{}]|:\s""", text))
-    return [Source(value, file.parent) for value in values if value.lower().endswith(".json")]
+    return [Source(value, base) for value in values if value.lower().endswith(".json")]
 
 
 def _attempt(action: Callable[..., object], *arguments: object) -> list[str]:

@@ -183,3 +183,11 @@ def test_the_docs_show_real_output(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     add("runs.db", recall(0.9), recall(0.5), broken(name="fraud"))
     assert history.read("runs.db").render() in (HERE.parent / "docs/history.md").read_text("utf-8")
+
+
+def test_runs_that_only_warned_are_not_counted_as_failing(path):
+    warned = suite(rule(result(0.5, 0.6, severity="warn")))
+    add(path, recall(0.1), warned, warned)
+    assert "warning since 2027-01-05 06:30:00 UTC (2 runs)" in history.read(path).render()
+    history.append(path, on_day(3, recall(0.1)))
+    assert "failing since 2027-01-07 06:30:00 UTC (1 run)" in history.read(path).render()

@@ -101,6 +101,8 @@ def test_the_table_is_read_once(project):
         ("", ["--ignore-glob=*.yaml"]),
         ("", ["absent_folder"]),
         ("", ["--setup-only"]),
+        ("", ["--bogus"]),
+        ("", ["--modelcheck-data=t.csv", "--modelcheck-data=other.csv"]),
         ("raise ImportError", []),
         ("import pytest\ndef pytest_runtest_setup(): pytest.skip()", []),
         ("def pytest_runtest_setup(): raise KeyboardInterrupt", []),
@@ -158,3 +160,19 @@ def test_a_worker_that_dies_leaves_a_red_report(project):
     pytester.makeconftest("import os\ndef pytest_runtest_call(): os._exit(1)")
     pytester.runpytest_subprocess("-n", "1", "--max-worker-restart=0", REPORT)
     assert report(pytester)["passed"] is False
+
+
+@pytest.mark.parametrize("option", ["--modelcheck-data", "--modelcheck-baseline"])
+def test_a_second_table_is_refused(project, option):
+    run = project(a=GOOD).runpytest(f"{option}=other.csv", f"{option}=t.csv")
+    assert run.ret == pytest.ExitCode.USAGE_ERROR
+    run.stderr.fnmatch_lines([f"*{option} is given more than once*"])
+
+
+@pytest.mark.parametrize("workers", ["0", "1"])
+def test_a_table_that_no_rule_file_uses_fails_the_run(project, workers):
+    pytester = project()
+    pytester.makepyfile("def test_other(): pass")
+    run = pytester.runpytest_subprocess("--modelcheck-data=t.csv", "-n", workers)
+    assert run.ret in (1, 2)
+    run.stdout.fnmatch_lines(["*collected no *.modelcheck.yaml file to use --modelcheck-data*"])

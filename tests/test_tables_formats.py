@@ -33,6 +33,7 @@ WRITERS = {
     "t.json": pl.DataFrame.write_json,
     "t.xlsx": pl.DataFrame.write_excel,
 }
+IS_FILLED = pl.any_horizontal(pl.all().is_not_null())
 FRAMES = [
     lambda frame: frame,
     pl.DataFrame.lazy,
@@ -40,7 +41,8 @@ FRAMES = [
     pl.DataFrame.to_arrow,
     pl.DataFrame.to_dicts,
     lambda frame: frame.to_dict(as_series=False),
-    lambda frame: {column.name: column.to_numpy() for column in frame},
+    # NumPy has only NaN for a null, and a row of those is not an empty one.
+    lambda frame: {column.name: column.to_numpy() for column in frame.filter(IS_FILLED)},
     lambda frame: duckdb.from_arrow(frame.to_arrow()),
 ]
 SCHEMA = {

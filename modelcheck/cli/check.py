@@ -17,6 +17,7 @@ from modelcheck.errors import ModelcheckError
 from modelcheck.report import Report
 from modelcheck.rules.keys import NOW
 from modelcheck.rules.nodes import Node
+from modelcheck.rules.options import refuse_repeats
 
 
 @dataclass(frozen=True)
@@ -24,49 +25,45 @@ class Run:
     """The command line, as typed."""
 
     paths: Sequence[Path] = ()
-    data: str | None = None
-    baseline: str | None = None
+    data: Sequence[str] = ()
+    baseline: Sequence[str] = ()
     rules: Sequence[str] = ()
     columns: Sequence[str] = ()
-    positive: str | None = None
-    cutoff: str | None = None
+    positive: Sequence[str] = ()
+    cutoff: Sequence[str] = ()
     format: str = "text"
     reports: Sequence[Path] = ()
-    history: Path | None = None
-    now: str | None = None
+    history: Sequence[Path] = ()
+    now: Sequence[str] = ()
 
     def plan(self, loaded: Sequence[gate.Loaded] = ()) -> outputs.Outputs:
-        tables = [table for table in (self.data, self.baseline) if table]
-        return outputs.plan(self.reports, self.history, outputs.inputs(self.paths, tables, loaded))
+        inputs = outputs.inputs(self.paths, [*self.data, *self.baseline], loaded)
+        history = self.history[0] if len(set(self.history)) == 1 else None
+        return outputs.plan(self.reports, history, inputs)
 
 
-class _Command(click.Command):
-    """A mistyped option is a broken run like any other: its reports turn red."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        try:
-            return super().parse_args(ctx, list(args))
-        except click.UsageError as error:
-            lenient = click.Context(self, resilient_parsing=True, ignore_unknown_options=True)
-            super().parse_args(lenient, args)
-            known = {key: value for key, value in lenient.params.items() if value is not None}
-            run = Run(**known)
-            report = run.plan().deliver(gate.broken(error.format_message()))
-            if run.format != "text":
-                show(report.render(run.format))
-            raise
+def mistyped(arguments: Sequence[str], why: str) -> None:
+    """A mistyped command or option is a broken run like any other: its reports turn red."""
+    lenient = click.Context(
+        check, resilient_parsing=True, ignore_unknown_options=True, help_option_names=[]
+    )
+    check.parse_args(lenient, list(arguments))
+    run = Run(**{key: value for key, value in lenient.params.items() if value is not None})
+    report = run.plan().deliver(gate.broken(why))
+    if run.format != "text":
+        show(report.render(run.format))
 
 
 def _run_options(command: Callable[..., int]) -> click.Command:
     decorators: list[Callable[[Any], Any]] = [
-        click.command(cls=_Command),
+        click.command(),
         click.argument("paths", metavar="[RULES]...", nargs=-1, type=options.PATH),
-        click.option("--data", metavar="PATH", help="The table; - reads CSV from standard input."),
-        click.option("--baseline", metavar="PATH", help="The table of the model to compare with."),
+        options.single("--data", "PATH", "The table; - reads CSV from standard input."),
+        options.single("--baseline", "PATH", "The table of the model to compare with."),
         click.option("--rule", "rules", metavar="CHECK", multiple=True, help="One more check."),
         options.columns,
         options.positive,
-        click.option("--cutoff", metavar="NUMBER", help="Predict score >= NUMBER."),
+        options.single("--cutoff", "NUMBER", "Predict score >= NUMBER."),
         options.formats("text", "json", "markdown"),
         click.option(
             "--report",
@@ -76,10 +73,8 @@ def _run_options(command: Callable[..., int]) -> click.Command:
             type=options.PATH,
             help="Write a report: .json, .html, .md, .xml (JUnit) or .prom.",
         ),
-        click.option(
-            "--history", metavar="FILE", type=options.PATH, help="Append the run to this file."
-        ),
-        click.option("--now", metavar="TIME", help="The time to go by, in ISO 8601."),
+        options.single("--history", "FILE", "Append the run to this file.", type=options.PATH),
+        options.single("--now", "TIME", "The time to go by, in ISO 8601."),
     ]
     result: Any = command
     for decorator in reversed(decorators):
@@ -143,7 +138,9 @@ def _checked(run: Run) -> tuple[Report, outputs.Outputs]:
             raise ModelcheckError(
                 "there are no rules. Name a rule file or a folder, or give --rule."
             )
-        now = None if run.now is None else NOW.read(Node(run.now, "--now", key="the option"))
+        refuse_repeats("--history", run.history)
+        refuse_repeats("--now", run.now)
+        now = NOW.read(Node(run.now[0], "--now", key="the option")) if run.now else None
         overrides = options.overrides(
             run.rules,
             run.columns,

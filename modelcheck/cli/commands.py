@@ -10,7 +10,7 @@ import click
 
 from modelcheck import gate, progress
 from modelcheck.cli import options
-from modelcheck.cli.check import check, explain
+from modelcheck.cli.check import check, explain, mistyped
 from modelcheck.cli.terminal import complain, show
 from modelcheck.errors import ModelcheckError, counted
 from modelcheck.metrics.plugins import Plugin, catalogue, find, with_installed
@@ -32,7 +32,7 @@ def modelcheck() -> None:
 def exit_status(arguments: Sequence[str] | None) -> int:
     """Run a command. Whatever goes wrong is 2, since 1 says that the model missed a rule."""
     try:
-        return modelcheck.main(arguments, "modelcheck", standalone_mode=False) or 0
+        return _run(sys.argv[1:] if arguments is None else arguments)
     except click.ClickException as error:
         error.show()
     except click.Abort:
@@ -42,6 +42,15 @@ def exit_status(arguments: Sequence[str] | None) -> int:
     return 2
 
 
+def _run(arguments: Sequence[str]) -> int:
+    try:
+        return modelcheck.main(arguments, "modelcheck", standalone_mode=False) or 0
+    except click.UsageError as error:
+        if arguments and modelcheck.commands.get(arguments[0]) in (None, check, explain):
+            mistyped(arguments, error.format_message())
+        raise
+
+
 @modelcheck.command()
 @click.argument("table")
 @options.columns
@@ -49,7 +58,7 @@ def exit_status(arguments: Sequence[str] | None) -> int:
 @click.option(
     "--output", metavar="FILE", type=options.PATH, help="Write a new file instead of printing."
 )
-def init(table: str, columns: Sequence[str], positive: str | None, output: Path | None) -> None:
+def init(table: str, columns: Sequence[str], positive: Sequence[str], output: Path | None) -> None:
     """Write a first rule file for a table."""
     from modelcheck.starter import starter_file
 

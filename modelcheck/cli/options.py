@@ -9,10 +9,27 @@ import click
 from modelcheck.errors import ModelcheckError, some
 from modelcheck.rules.load import Overrides
 from modelcheck.rules.nodes import Node
+from modelcheck.rules.options import as_keys
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-PATH = click.Path(path_type=Path, readable=False)  # a fault in the file is reported by its reader
+
+class _Path(click.Path):
+    """An empty path, as from a variable that is not set, would mean the current folder."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "" and not (ctx and ctx.resilient_parsing):
+            self.fail("the path is empty.", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+PATH = _Path(path_type=Path, readable=False)  # a fault in the file is reported by its reader
+
+
+def single(name: str, metavar: str, help: str, **more: Any) -> Callable[[Command], Command]:
+    """An option of one value. It keeps all that are typed, so that a second can be refused."""
+    return click.option(name, metavar=metavar, help=help, multiple=True, **more)
+
 
 columns = click.option(
     "--column",
@@ -21,7 +38,7 @@ columns = click.option(
     multiple=True,
     help="The column for a role, such as target=is_fraud.",
 )
-positive = click.option("--positive", metavar="LABEL", help="The positive label.")
+positive: Callable[[Any], Any] = single("--positive", "LABEL", "The positive label.")
 plugins = click.option(
     "--plugin", "plugins", metavar="FILE", multiple=True, help="A file or module of evaluators."
 )
@@ -33,8 +50,8 @@ def formats(*names: str) -> Callable[[Command], Command]:
     )
 
 
-def overrides(rules: Sequence[str], columns: Sequence[str], **keys: str | None) -> Overrides:
-    nodes = {key: Node(text, f"--{key}") for key, text in keys.items() if text is not None}
+def overrides(rules: Sequence[str], columns: Sequence[str], **keys: Sequence[str]) -> Overrides:
+    nodes = as_keys(keys)
     if rules:
         nodes["rules"] = Node([Node(rule, "--rule") for rule in rules], "--rule")
     if columns:

@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from modelcheck.errors import ModelcheckError
 from modelcheck.progress import is_terminal
 
 
@@ -25,8 +26,10 @@ def show(text: str, error: bool = False) -> None:
         encoding = None if error or stream.isatty() else "utf-8"
         stream.reconfigure(encoding=encoding, errors="backslashreplace")
         print(text.removesuffix("\n"), file=stream, flush=True)
-    except BrokenPipeError:
+    except OSError as fault:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not error and not isinstance(fault, BrokenPipeError):
+            raise ModelcheckError(f"the output could not be written: {fault.strerror}.") from None
 
 
 def complain(message: str) -> None:

@@ -43,8 +43,13 @@ class Trend:
 
     @property
     def streak(self) -> list[Point]:
-        """The points since its last pass, the newest first. A broken run is no pass."""
-        return list(takewhile(lambda point: point.outcome != "pass", reversed(self.points)))
+        """The newest points, newest first, that all warn or all close the gate."""
+        warns = self.points[-1].outcome == "warn"
+
+        def goes_on(point: Point) -> bool:
+            return point.outcome != "pass" and (point.outcome == "warn") == warns
+
+        return list(takewhile(goes_on, reversed(self.points)))
 
 
 @dataclass(frozen=True)

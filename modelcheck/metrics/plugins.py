@@ -50,10 +50,10 @@ def find(known: Catalogue, name: str) -> Metric:
     if name.casefold() not in known:
         known = with_installed(known)  # only now, since looking for entry points is slow
     if name.casefold() not in known:
-        remedy = did_you_mean(name, known) or (
-            " `modelcheck metrics` lists them all. One of your own needs its file in `plugins`."
+        remedy = did_you_mean(name, known) or " `modelcheck metrics` lists them all."
+        raise ModelcheckError(
+            f"unknown metric {some([name])}.{remedy} One of your own needs its file in `plugins`."
         )
-        raise ModelcheckError(f"unknown metric {some([name])}.{remedy}")
     return known[name.casefold()]
 
 

@@ -1,12 +1,13 @@
 """The door from pytest. It loads on every run in the environment, so it imports nothing more
 until a rule file or a report is asked for."""
 
-from collections.abc import Generator
 from pathlib import Path
 
 import pytest
 
 from modelcheck.rules import ENDINGS
+
+_CONFIGURED = pytest.StashKey[bool]()
 
 
 class ModelcheckWarning(UserWarning):
@@ -15,35 +16,40 @@ class ModelcheckWarning(UserWarning):
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("modelcheck")
-    group.addoption("--modelcheck-data", metavar="PATH", help="The table for every rule file.")
-    group.addoption("--modelcheck-baseline", metavar="PATH", help="The baseline model's table.")
-    group.addoption(
-        "--modelcheck-report",
-        metavar="FILE",
-        action="append",
-        default=[],
-        help="Write a report: .json, .html, .md, .xml or .prom. May be repeated.",
-    )
+    for name, metavar, help in [
+        ("data", "PATH", "The table for every rule file."),
+        ("baseline", "PATH", "The baseline model's table."),
+        ("report", "FILE", "Write a report: .json, .html, .md, .xml or .prom. May be repeated."),
+    ]:
+        option = f"--modelcheck-{name}"
+        group.addoption(option, metavar=metavar, action="append", default=[], help=help)
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
-    try:
-        return (yield)
-    except Exception:  # no session will start, and an old green report must not survive
-        if getattr(early_config.known_args_namespace, "modelcheck_report", None):
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """After a broken conftest or a mistyped option no hook is called, but a cleanup is."""
+
+    def unless_configured() -> None:
+        if _CONFIGURED not in early_config.stash:
             from modelcheck.pytest_plugin.reporting import write_red
 
             write_red(early_config, "pytest could not start, so no rule was checked.")
-        raise
+
+    if getattr(early_config.known_args_namespace, "modelcheck_report", None):
+        early_config.add_cleanup(unless_configured)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "modelcheck: a rule from a *.modelcheck.yaml file")
+    if config.getoption("modelcheck_data") or config.getoption("modelcheck_baseline"):
+        from modelcheck.pytest_plugin.items import run_of
+
+        config.pluginmanager.register(run_of(config), "modelcheck-run")
     if config.getoption("modelcheck_report") and not config.getoption("collectonly"):
         from modelcheck.pytest_plugin.reporting import Reporter
 
         config.pluginmanager.register(Reporter(config), "modelcheck-reporter")
+    config.stash[_CONFIGURED] = True
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

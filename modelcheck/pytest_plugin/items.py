@@ -13,21 +13,23 @@ from typing import Any
 import pytest
 
 from modelcheck import gate
+from modelcheck.errors import ModelcheckError
 from modelcheck.pytest_plugin import ModelcheckWarning
 from modelcheck.reports.text import misses, printable
 from modelcheck.results import SuiteReport
-from modelcheck.rules.nodes import Node
+from modelcheck.rules.load import Overrides
+from modelcheck.rules.options import TABLES, as_keys
 from modelcheck.rules.suite import Rule, Suite
 
 _WORDS = {">=": "ge", "≥": "ge", "<=": "le", "≤": "le", "==": "eq", ">": "gt", "<": "lt"}
 
 
-@dataclass
+@dataclass(eq=False)
 class Run:
     """What the rule files of one pytest session share."""
 
     folder: Path  # where pytest was started
-    tables: dict[str, str]  # from the options, by key
+    tables: Overrides  # from the options
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     loaded: dict[Path, gate.Loaded] = field(default_factory=dict)
     reports: dict[Path, SuiteReport] = field(default_factory=dict)
@@ -42,9 +44,8 @@ class Run:
     def load(self, path: Path) -> gate.Loaded:
         if path not in self.loaded:
             shown = path.relative_to(self.folder) if path.is_relative_to(self.folder) else path
-            overrides = {k: Node(table, f"--modelcheck-{k}") for k, table in self.tables.items()}
             with self.at_home():
-                [self.loaded[path]] = gate.load([shown], overrides)
+                [self.loaded[path]] = gate.load([shown], self.tables)
         return self.loaded[path]
 
     def check(self, path: Path) -> SuiteReport:
@@ -53,6 +54,14 @@ class Run:
                 report = self._sharing_tables().run(gate.run, [self.load(path)], self.now)
             [self.reports[path]] = report.suites
         return self.reports[path]
+
+    def pytest_collection_modifyitems(self, config: pytest.Config) -> None:
+        """Called only if an option names a table, which must not go unchecked in silence."""
+        if not self.loaded:
+            options = " and ".join(f"--modelcheck-{key}" for key in self.tables)
+            why = f"pytest collected no *.modelcheck.yaml file to use {options}. Name one."
+            report = pytest.CollectReport("modelcheck", "failed", why, [])
+            config.hook.pytest_collectreport(report=report)
 
     def _sharing_tables(self) -> Context:
         """A context in which rule files share the tables that they read, and other tests do not."""
@@ -70,8 +79,11 @@ _RUN = pytest.StashKey[Run]()
 
 def run_of(config: pytest.Config) -> Run:
     if _RUN not in config.stash:
-        given = {key: config.getoption(f"modelcheck_{key}", None) for key in ("data", "baseline")}
-        tables = {key: table for key, table in given.items() if table is not None}
+        given = {key: config.getoption(f"modelcheck_{key}", []) for key in TABLES}
+        try:
+            tables = as_keys(given, "--modelcheck-")
+        except ModelcheckError as error:
+            raise pytest.UsageError(printable(str(error))) from None
         config.stash[_RUN] = Run(config.invocation_params.dir, tables)
         config.add_cleanup(config.stash[_RUN].cleanup.close)
     return config.stash[_RUN]

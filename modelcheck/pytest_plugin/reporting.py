@@ -117,7 +117,7 @@ def _plan(config: pytest.Config, paths: list[Path], loaded: list[gate.Loaded]) -
     # Before pytest is configured, only the options that it knew from the start are parsed.
     options = config.option if config.option.modelcheck_report else config.known_args_namespace
     reports = [Path(path) for path in options.modelcheck_report]
-    tables = [table for table in (options.modelcheck_data, options.modelcheck_baseline) if table]
+    tables = [*options.modelcheck_data, *options.modelcheck_baseline]
     with chdir(config.invocation_params.dir):
         return outputs.plan(reports, None, outputs.inputs(paths, tables, loaded))
 

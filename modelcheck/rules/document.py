@@ -1,5 +1,6 @@
 """YAML to nodes. Built from the parser's events, so scalars stay as typed and limits bite early."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -43,14 +44,26 @@ def parse_yaml(content: bytes, path: Path) -> Node:
         opened = error.context_mark.line + 1 if error.context_mark else line
         context = f" ({error.context} from line {opened})" if opened != line else ""
         raise ModelcheckError(
-            f"{path}:{line}: this is not valid YAML: {error.problem}{context}. Indent with spaces, "
-            "and put single quotes around a value that holds ': ' or starts with a symbol."
+            f"{path}:{line}: this is not valid YAML: {error.problem}{context}. "
+            + _remedy(content.decode(errors="replace").splitlines()[:line])
         ) from None
     except yaml.reader.ReaderError as error:
         line = content.count(b"\n", 0, error.position) + 1
         raise ModelcheckError(
             f"{path}:{line}: this is not UTF-8 text ({error.reason}). Save the rule file as UTF-8."
         ) from None
+
+
+def _remedy(lines: list[str]) -> str:
+    """For a fault in the last of these lines."""
+    above, last = ["", "", *filter(None, (line.partition("#")[0].rstrip() for line in lines))][-2:]
+    check = re.fullmatch(r" *- ([^:]*)", above)
+    if check and re.search("[<>=≤≥]", check[1]) and re.match(r" +\w+:", last):
+        return f"A check with options starts with `check:`, as in `- check: {check[1][:80]}`."
+    return (
+        "Indent with spaces, and put single quotes around a value that holds ': ' or starts "
+        "with a symbol."
+    )
 
 
 @dataclass

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any, get_args
 
 from modelcheck.errors import ModelcheckError, at, did_you_mean, some
+from modelcheck.metrics.plugins import catalogue
 from modelcheck.rules import scalars
 from modelcheck.rules.nodes import Node
 from modelcheck.rules.shapes import (
@@ -38,7 +39,9 @@ def _timezone(text: str) -> str:
     try:
         ZoneInfo(text)
     except (KeyError, ValueError, OSError):
-        remedy = did_you_mean(text, available_timezones()) or " Name one like Europe/Berlin."
+        # The nearest abbreviation or offset, as EST is to CEST, may be hours away.
+        places = [zone for zone in available_timezones() if "/" in zone and "Etc/" not in zone]
+        remedy = did_you_mean(text, places) or " Name one like Europe/Berlin."
         raise ModelcheckError(f"{some([text])} is not a known time zone.{remedy}") from None
     return text
 
@@ -117,8 +120,24 @@ OPTIONS = {
     "waive": one_or_more(_WAIVER).about("Misses that only warn until a date."),
     **DEFAULTS,
 }
+_LONG_RULE = record(OPTIONS, required=["check"])
+
+
+def _long_rule(node: Node) -> Any:
+    """`accuracy: 0.9` is how other tools write a limit."""
+    for key, limit in (node.entries or {}).items():
+        if key not in OPTIONS and (metric := catalogue().get(key.partition("(")[0].casefold())):
+            text = limit.text or "LIMIT"
+            sign = "" if text[0] in "<>=≤≥" else "<= " if metric.better == "lower" else ">= "
+            raise limit.error(
+                f"unknown key {some([key])}. Write a check as a comparison, such as "
+                f"`{key[:60]} {sign}{text[:60]}`."
+            )
+    return _LONG_RULE.read(node)
+
+
 _RULE = short_or_long(
-    _CHECK.then(lambda check: {"check": check}), record(OPTIONS, required=["check"]), "entries"
+    _CHECK.then(lambda check: {"check": check}), Shape(_long_rule, _LONG_RULE.schema), "entries"
 )
 
 _MODEL_COLUMNS = {

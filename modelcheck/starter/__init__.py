@@ -12,6 +12,7 @@ from modelcheck.errors import counted, some
 from modelcheck.rules.keys import KEYS
 from modelcheck.rules.load import Overrides
 from modelcheck.rules.nodes import Node
+from modelcheck.rules.options import table_node
 from modelcheck.rules.shapes import record
 from modelcheck.starter.columns import Column, read_columns
 from modelcheck.starter.guesses import Guesses, guess, named
@@ -22,16 +23,18 @@ MOST_SLICES = 50  # a column with more values is not suggested for `by`
 
 
 def starter_file(table: str, options: Overrides, output: Path | None = None) -> str:
-    given = record(KEYS).read(Node({**options, "data": Node(table, "TABLE")}, "modelcheck"))
+    node = table_node(table, "TABLE")
+    given = record(KEYS).read(Node({**options, "data": node}, "modelcheck"))
+    source = {key: str(value.text) for key, value in (node.entries or {}).items()} or table
     with reading_once():
         found = guess(read_columns(given["data"]), given.get("columns", {}), given.get("positive"))
-        keys = {"data": table, "columns": _columns(found), "positive": found.positive}
+        keys = {"data": source, "columns": _columns(found), "positive": found.positive}
         proposals, allow_missing = propose(found, keys)
     rows = len(found.target.values)
     lines = [
         f"# A first rule file, for {found.task}, from {counted(rows, 'row')}.",
         "# Look over each guess, then put the limits that you need in place of today's.",
-        f"data: {_scalar(_seen_from(output, table))}",
+        f"data: {_source(source, output)}",
         *_column_lines(found),
         *_positive_lines(found),
     ]
@@ -109,6 +112,17 @@ def _suggestions(found: Guesses, proposals: Sequence[Proposal]) -> Iterator[str]
 def _time(found: Guesses) -> Column | None:
     times = (column for column in found.unused if column.kind == "time")
     return found.roles.get("time") or next(times, None)
+
+
+def _source(source: str | dict[str, str], output: Path | None) -> str:
+    if isinstance(source, str):
+        return _scalar(_seen_from(output, source))
+    if "path" in source:
+        source = source | {"path": _seen_from(output, source["path"])}
+    dumped: str = yaml.safe_dump(
+        source, default_flow_style=True, sort_keys=False, allow_unicode=True, width=inf
+    )
+    return dumped.strip()
 
 
 def _seen_from(output: Path | None, table: str) -> str:

@@ -149,8 +149,10 @@ def _text(name: str, file: File, encoding: str | None) -> Iterator[IO[str]]:
             raise ModelcheckError(f"{name}: `encoding: {encoding}` is not known.") from None
         try:
             yield decoded
-        except UnicodeError:
+        except UnicodeError as error:
+            is_marked = getattr(error, "object", b"")[:2] in (b"\xff\xfe", b"\xfe\xff")
+            likely = "utf-16" if is_marked else "cp1252"
             raise ModelcheckError(
                 f"{name}: this is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its "
-                "`encoding` in the source, as in `{path: FILE, encoding: cp1252}`."
+                f"`encoding` in the source, as in `{{path: FILE, encoding: {likely}}}`."
             ) from None

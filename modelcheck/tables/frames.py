@@ -1,7 +1,7 @@
 """Tables given in Python. Only the needed columns are converted."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -9,7 +9,7 @@ import polars as pl
 
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.cells import as_text
-from modelcheck.tables.raw import Selection
+from modelcheck.tables.raw import EMPTY_ROW, Selection
 from modelcheck.tables.scans import Scan, frame_of
 
 
@@ -38,14 +38,33 @@ def _is(value: object, module: str, kind: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], kind))
 
 
-def scan_columns(header: Sequence[str], height: int, column: Callable[[str], pl.Series]) -> Scan:
-    return Scan(tuple(header), lambda chosen: [frame_of(header, height, chosen, column)], height)
+def scan_columns(
+    header: Sequence[str],
+    height: int,
+    column: Callable[[str], pl.Series],
+    objects: Callable[[int], Iterable[object]] = lambda row: (),
+) -> Scan:
+    """`objects` gives a row's Python values: among texts a NaN becomes null, yet is not empty."""
+
+    def has_nan(row: int) -> bool:
+        return any(isinstance(cell, float) and cell != cell for cell in objects(row))
+
+    def frames(selection: Selection) -> list[pl.DataFrame]:
+        frame = frame_of(header, height, selection, column)
+        if EMPTY_ROW in frame and (rows := list(filter(has_nan, frame[EMPTY_ROW].arg_true()))):
+            frame = frame.with_columns(frame[EMPTY_ROW].scatter(rows, False))
+        return [frame]
+
+    return Scan(tuple(header), frames, height)
 
 
 def scan_records(rows: Sequence[Mapping[Any, object]]) -> Scan:
     keys = {str(key): key for row in rows for key in row}
     return scan_columns(
-        list(keys), len(rows), lambda name: from_objects([row.get(keys[name]) for row in rows])
+        list(keys),
+        len(rows),
+        lambda name: from_objects([row.get(keys[name]) for row in rows]),
+        lambda row: rows[row].values(),
     )
 
 
@@ -95,7 +114,7 @@ def _scan_pandas(frame: Any) -> Scan:
 
 
 def _scan_mapping(mapping: Mapping[Any, Any], name: str) -> Scan:
-    arrays = {str(key): array for key, array in mapping.items()}
+    arrays = {str(key): _flattened(array) for key, array in mapping.items()}
     for key, array in arrays.items():
         shape = getattr(array, "shape", None)
         if (
@@ -107,9 +126,15 @@ def _scan_mapping(mapping: Mapping[Any, Any], name: str) -> Scan:
                 f"{name}: {key!r} is a {type(array).__name__}. Give a list or an array."
             )
         if shape is not None and len(shape) > 1:
+            remedy = (
+                "for two classes' probabilities, take `[:, 1]`"
+                if shape[1:] == (2,)
+                else 'for scores by class, name them as in `columns={"score": "p_{label}"}`, and '
+                "for labels, take `.argmax(1)`"
+            )
             raise ModelcheckError(
                 f"{name}: {key!r} has the shape {tuple(shape)}, but a column has one dimension. "
-                "Give each column under its own key; for two classes' probabilities, take `[:, 1]`."
+                f"Give each column under its own key; {remedy}."
             )
     lengths = {key: len(array) for key, array in arrays.items()}
     if len(set(lengths.values())) > 1:
@@ -123,7 +148,22 @@ def _scan_mapping(mapping: Mapping[Any, Any], name: str) -> Scan:
                 "rows may not pair up. Align them, or give `.to_numpy()` to pair them by position."
             )
     height = next(iter(lengths.values()), 0)
-    return scan_columns(list(arrays), height, lambda key: from_array(arrays[key]))
+    plain = [
+        a for a in arrays.values() if isinstance(a, list | tuple) or _is(a, "numpy", "ndarray")
+    ]
+    return scan_columns(
+        list(arrays),
+        height,
+        lambda key: from_array(arrays[key]),
+        lambda row: (array[row] for array in plain),
+    )
+
+
+def _flattened(array: Any) -> Any:
+    """The shape (n, 1), which neural networks give, is one column."""
+    if tuple(getattr(array, "shape", ()))[1:] != (1,):
+        return array
+    return array[0] if _is(array, "pyarrow", "Table") else getattr(array, "iloc", array)[:, 0]
 
 
 def from_array(array: Any) -> pl.Series:

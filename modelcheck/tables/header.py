@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 import polars as pl
 
-from modelcheck.errors import ModelcheckError
+from modelcheck.errors import ModelcheckError, some
 from modelcheck.tables.table import Need
 
 TITLE_LINES = 100  # the most that may stand above a header
@@ -63,6 +63,19 @@ def header_among(lines: Sequence[Sequence[str]], wanted: frozenset[str]) -> tupl
     return next((index for index, width in enumerate(widths) if width), 0), 0
 
 
+def refuse_rows_above(name: str, lines: Sequence[Sequence[str]], header: int) -> None:
+    """A line is no title if most of its cells are numbers, or are found below the header too."""
+    width = _filled_width(lines[header])
+    below = {cell.strip() for cells in lines[header + 1 :] for cell in cells} - {""}
+    for cells in lines[:header]:
+        alike = sum(cell.strip() in below or _has_numbers([cell]) for cell in cells)
+        if _filled_width(cells) == width and alike > width / 2:
+            raise ModelcheckError(
+                f"{name}: what looks like a row of the table ({some(cells)}) stands above the "
+                "header. Move the header to the top, or remove that line."
+            )
+
+
 def _stands_apart(after: Sequence[Sequence[str]], usual: int) -> bool:
     """Whether an empty line and then a line of names follow, as they follow a title."""
     widths = [_filled_width(cells) for cells in after]
@@ -70,7 +83,7 @@ def _stands_apart(after: Sequence[Sequence[str]], usual: int) -> bool:
 
 
 def _has_numbers(cells: Sequence[str]) -> bool:
-    return any(re.fullmatch(r"\s*-?\d[\d.,]*\s*", cell) for cell in cells)
+    return any(re.fullmatch(r"\s*-?\.?\d[\d.,]*([eE][-+]\d+|%)?\s*", cell) for cell in cells)
 
 
 def _filled_width(cells: Sequence[str]) -> int:

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from modelcheck.errors import ModelcheckError
-from modelcheck.tables.header import TITLE_LINES, header_among
+from modelcheck.tables.header import TITLE_LINES, header_among, refuse_rows_above
 from modelcheck.tables.numbers import proofs
 
 SEPARATORS = ",;\t|"
@@ -43,18 +43,21 @@ def find_layout(name: str, head: str, stated: str | None, wanted: frozenset[str]
     if stated is not None and (len(stated.encode()) != 1 or stated in '"\r\n'):
         raise ModelcheckError(f"{name}: `separator` must be one ASCII character, not {stated!r}.")
 
-    def under(separator: str) -> tuple[tuple[int, bool, bool, int], Layout]:
+    def under(separator: str) -> tuple[tuple[int, bool, bool, int], Layout, list[list[str]], int]:
         reader = rows_of(lines, separator, strict=False)
         rows = [(reader.line_num, cells) for cells in islice(reader, TITLE_LINES + 1)]
-        index, held = header_among([cells for _, cells in rows], wanted)
+        top = [cells for _, cells in rows]
+        index, held = header_among(top, wanted)
         end, header = rows[index]
         even = all(len(cells) <= len(header) for _, cells in rows[index:])
         titles = rows[index - 1][0] if index else 0
         rank = (held, len(header) > 1 and even, len(header) > 1 or even, len(header))
-        return rank, Layout(name, separator, tuple(header), end, titles)
+        return rank, Layout(name, separator, tuple(header), end, titles), top, index
 
     separators = stated or (declared[1] if declared else SEPARATORS)
-    return max(map(under, separators), key=lambda ranked: ranked[0])[1]
+    _, layout, top, index = max(map(under, separators), key=lambda ranked: ranked[0])
+    refuse_rows_above(name, top, index)
+    return layout
 
 
 def with_decimal_dots(head: str, layout: Layout, decimal: str | None) -> frozenset[str]:

@@ -2,7 +2,6 @@
 
 import glob
 import io
-import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 from modelcheck.errors import ModelcheckError, did_you_mean
+from modelcheck.tables.folders import files_in
 from modelcheck.tables.secrets import filled_in
 from modelcheck.tables.source import Source
 
@@ -78,7 +78,7 @@ def _find(source: Source) -> tuple[Path, list[Path]]:
         root = source.base / fixed_start(typed)
         found = glob.glob(str(typed), root_dir=source.base, recursive=True)  # noqa: PTH207
         matches = [source.base / match for match in found]
-    inside = {file.relative_to(root) for match in matches for file in _files_in(match)}
+    inside = {file.relative_to(root) for match in matches for file in files_in(match)}
     if wanted := data_files(inside, source):
         return root, [root / file for file in wanted]
     if matches or glob.has_magic(str(typed)):
@@ -108,13 +108,3 @@ def data_files(inside: Iterable[PurePath], source: Source) -> list[PurePath]:
         return name.startswith((".", "~$")) or (name[0] == "_" != asked_for and "=" not in name)
 
     return [file for file in files if not any(map(passed_over, file.parts))]
-
-
-def _files_in(path: Path) -> list[Path]:
-    def refuse(error: OSError) -> None:
-        raise error  # a folder that cannot be listed may hold rows
-
-    if not path.is_dir():
-        return [path]
-    walk = os.walk(path, onerror=refuse, followlinks=True)
-    return [Path(folder, name) for folder, _, names in walk for name in names]

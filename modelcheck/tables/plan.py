@@ -52,7 +52,7 @@ def plan_columns(
     suppliers = {need: read(need, may_supply(need)) for need in needs}
     for need, sides in suppliers.items():
         if not sides and need in asked:
-            raise _absent(need.name, [raws[side] for side in may_supply(need)])
+            raise _absent(need, [raws[side] for side in may_supply(need)])
         if need.kind == "natural" and len(sides) > 1:  # in case the tables differ on what it is
             read(replace(need, kind="key"), list(sides))
     suppliers = {need: sides for need, sides in suppliers.items() if sides}
@@ -62,7 +62,7 @@ def plan_columns(
     key = Need(id, "key")
     for side, raw in raws.items():
         if not read(key, [side]):
-            raise _absent(id, [raw])
+            raise _absent(key, [raw])
     used = [need for need in asked if folded(need.name) == folded(target or "")]
     truth = used[0] if used else None
     if truth:
@@ -95,9 +95,10 @@ def _everything(raws: Mapping[Side, Raw]) -> list[Need]:
     return [Need(name, kind) for name in names for kind in kinds]
 
 
-def _absent(name: str, raws: list[Raw]) -> ModelcheckError:
+def _absent(need: Need, raws: list[Raw]) -> ModelcheckError:
     header = list(dict.fromkeys(column for raw in raws for column in raw.header))
+    quotes = " In `where`, text goes in 'single quotes'." if need.quoted else ""
     return ModelcheckError(
-        f"{' and '.join(raw.name for raw in raws)}: there is no column {name!r}."
-        f"{did_you_mean(name, header)} The columns are {some(header, 40) or 'none'}."
+        f"{' and '.join(raw.name for raw in raws)}: there is no column {need.name!r}."
+        f"{did_you_mean(need.name, header)}{quotes} The columns are {some(header, 40) or 'none'}."
     )

@@ -138,7 +138,9 @@ def flag_empty_rows(frame: pl.DataFrame, columns: Iterable[pl.Series]) -> pl.Dat
     """Add `EMPTY_ROW` if some row is empty in all the columns. Most tables need show only one."""
     empty = None
     for column in columns:
-        empty = is_empty(column) if empty is None else empty & is_empty(column)
+        # A NaN is what a calculation gave, so its row is there, and lacks a value.
+        cells = column.is_null() if column.dtype.is_float() else is_empty(column)
+        empty = cells if empty is None else empty & cells
         if not empty.any():
             return frame
     return frame if empty is None else frame.with_columns(empty.alias(EMPTY_ROW))

@@ -46,7 +46,8 @@ def hide(message: str, *typed: str | None, pieces: bool = False) -> str:
             value = os.environ.get(variable[1], "")
             masks |= dict.fromkeys([value, value.rstrip("/"), repr(value)[1:-1]], variable[0])
             if pieces:
-                masks |= dict.fromkeys(re.findall(r"\w[^/\\:@?&=\s]{2,}", value), variable[0])
+                address = re.sub(r"^\w+://", "", value)  # the scheme is no secret
+                masks |= dict.fromkeys(re.findall(r"\w[^/\\:@?&=\s]{2,}", address), variable[0])
         whole = _VARIABLE.sub(lambda variable: os.environ.get(variable[1], ""), text)
         for password in (found[1] or found[2] for found in _PASSWORD.finditer(whole)):
             masks |= dict.fromkeys([password, unquote(password)], "***")

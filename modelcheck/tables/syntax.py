@@ -1,5 +1,6 @@
 """The SQL that a condition may use. It is a list of what is allowed, so nothing else can run."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -115,7 +116,20 @@ def parsed(text: str) -> Node:
             raise ModelcheckError("a condition cannot hold a query, or read another table or file.")
         if isinstance(node, exp.AggFunc | exp.Window):
             raise ModelcheckError("a condition sees one row at a time, so it cannot aggregate.")
+        if isinstance(node, exp.In) and node.args.get("field"):
+            raise ModelcheckError("a list goes in round brackets: write IN ('a', 'b').")
+        if date := _bare_date(node):
+            raise ModelcheckError(f"a date goes in single quotes: write '{date}'.")
     return trees[0]
+
+
+def _bare_date(node: Node) -> str | None:
+    """SQL would read 2027-01-31 as two subtractions."""
+    if not isinstance(node, exp.Sub) or not isinstance(node.this, exp.Sub):
+        return None
+    pieces = (node.this.this, node.this.expression, node.expression)
+    text = "-".join(piece.name if isinstance(piece, exp.Literal) else "" for piece in pieces)
+    return text if re.fullmatch(r"\d{4}-\d\d?-\d\d?", text) else None
 
 
 def arguments(node: Node) -> list[Node]:

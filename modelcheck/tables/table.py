@@ -29,6 +29,7 @@ class Need:
     kind: Kind
     of_baseline: bool = False  # a prediction or score in the baseline's own table
     of_data: bool = False  # the model's own, though `targets` has a target of the same name
+    quoted: bool = field(default=False, compare=False)  # in `where`, so perhaps meant as text
 
     @property
     def column(self) -> str:

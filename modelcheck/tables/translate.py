@@ -52,14 +52,16 @@ class _Scope:
     needs: set[Need] = field(default_factory=set)
 
     def column(self, node: Node, kind: Kind) -> pl.Expr:
-        need = Need(column_name(node), kind)
-        self.needs.add(need)
-        return pl.col(need.column)
+        return pl.col(self._need(node, kind).column)
 
     def natural(self, node: Node) -> Kind:
-        need = Need(column_name(node), "natural")
-        self.needs.add(need)
+        need = self._need(node, "natural")
         return "key" if self.kinds is None else self.kinds[need]
+
+    def _need(self, node: Node, kind: Kind) -> Need:
+        need = Need(column_name(node), kind, quoted=bool(node.this.args.get("quoted")))
+        self.needs.add(need)
+        return need
 
 
 def needs_of(text: str) -> frozenset[Need]:

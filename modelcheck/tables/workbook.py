@@ -5,7 +5,13 @@ from typing import Any
 import polars as pl
 
 from modelcheck.errors import ModelcheckError, counted, did_you_mean, some
-from modelcheck.tables.header import TITLE_LINES, folded, header_among, repeats_header
+from modelcheck.tables.header import (
+    TITLE_LINES,
+    folded,
+    header_among,
+    refuse_rows_above,
+    repeats_header,
+)
 from modelcheck.tables.raw import Selection
 from modelcheck.tables.scans import Scan, frame_of
 
@@ -28,6 +34,7 @@ def scan_workbook(name: str, content: bytes, sheet: str | None, wanted: frozense
     if not any(map(any, top)):
         raise ModelcheckError(f"{name}: the sheet {chosen!r} is empty, so there are no rows.")
     titles, _ = header_among(top, wanted)
+    refuse_rows_above(name, top, titles)
     header = tuple(top[titles])
     if (text := text.slice(titles + 1)).is_empty():
         raise ModelcheckError(f"{name}: the table has no rows.")
