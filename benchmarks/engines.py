@@ -13,20 +13,11 @@ import pandas as pd
 import tables
 from harness import header, seconds
 from peers import EIGHT, compare, gate, report
-from sklearn import metrics
+from scripts.scikit_learn import eight_metrics
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))  # they start the servers
 import postgres
 import spark_session
-
-
-def scikit_learn_eight(table):
-    of_labels = ["accuracy_score", "precision_score", "recall_score", "f1_score"]
-    of_scores = ["roc_auc_score", "average_precision_score", "log_loss", "brier_score_loss"]
-    return [
-        *(getattr(metrics, name)(table.y_true, table.y_pred) for name in of_labels),
-        *(getattr(metrics, name)(table.y_true, table.y_score) for name in of_scores),
-    ]
 
 
 def postgresql(rows):
@@ -43,7 +34,7 @@ def postgresql(rows):
             "Eight metrics from PostgreSQL",
             gate({"url": url, "query": query}, EIGHT),
             "pandas.read_sql + scikit-learn",
-            lambda: scikit_learn_eight(pd.read_sql(query, engine)),
+            lambda: eight_metrics(pd.read_sql(query, engine)),
         )
 
 

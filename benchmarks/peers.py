@@ -62,9 +62,10 @@ def polars_ds_eight(path, by=None):
 
 
 def scikit_learn_eight(path):
+    import pandas as pd
     from scripts.scikit_learn import eight_metrics
 
-    return lambda: eight_metrics(path)
+    return lambda: eight_metrics(pd.read_parquet(path))
 
 
 def eight_metrics(rows):

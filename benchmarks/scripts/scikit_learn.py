@@ -6,8 +6,7 @@ import pandas as pd
 from sklearn import metrics
 
 
-def eight_metrics(path):
-    table = pd.read_csv(path) if str(path).endswith(".csv") else pd.read_parquet(path)
+def eight_metrics(table):
     of_labels = [
         metrics.accuracy_score,
         metrics.precision_score,
@@ -27,4 +26,4 @@ def eight_metrics(path):
 
 
 if __name__ == "__main__":
-    print(eight_metrics(sys.argv[1]))
+    print(eight_metrics(pd.read_csv(sys.argv[1])))
