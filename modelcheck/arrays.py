@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,10 @@ from modelcheck.lazy import lazy
 
 Array = NDArray[Any]
 FEW = 8  # to compare with so many codes is faster than to count them all at once
+
+# The C library hands a large freed block back to the system, and pays for each page of the next
+# one, until it has seen a still larger block freed. This one is never touched, so it costs nothing.
+np.empty(30_000_000, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Groups:
             starts, codes = self._runs
             return np.bincount(codes, np.add.reduceat(values, starts, dtype=float), self.size)
         if self.codes is not None:
-            return np.bincount(self._wide, values, self.size).astype(float, copy=False)
+            return self._scattered(values.astype(float, copy=False))
         return np.array([np.count_nonzero(values) if values.dtype == bool else values.sum()], float)
 
     def table(self, inner: Array, width: int, weight: Array | None = None) -> Array:
@@ -50,16 +55,19 @@ class Groups:
             np.maximum.at(largest, self._wide, values)
         return largest
 
-    def each(self, by_group: Array) -> Any:
+    def each(self, entries: Array) -> Any:
         """Each row's own entry of an array with one entry per group."""
         if self._runs is not None:
             starts, codes = self._runs
-            return by_group.take(codes, axis=0).repeat(np.diff(starts, append=self.rows), axis=0)
-        return by_group[0] if self.codes is None else by_group.take(self._wide, axis=0)
+            return entries.take(codes, axis=0).repeat(np.diff(starts, append=self.rows), axis=0)
+        return entries[0] if self.codes is None else entries.take(self._wide, axis=0)
 
     def within(self, inner: Array, width: int) -> "Groups":
         """These groups, each split in `width` by an inner code."""
-        codes = inner if self.codes is None else self._wide * width + inner
+        if self.codes is None:
+            return Groups(self.size * width, self.rows, inner)
+        codes = self.codes.astype(np.min_scalar_type(-max(self.size, 1) * width - 1)) * width
+        codes += inner.astype(codes.dtype, copy=False)
         return Groups(self.size * width, self.rows, codes)
 
     def __getitem__(self, rows: slice) -> "Groups":
@@ -72,6 +80,13 @@ class Groups:
     @property
     def indices(self) -> Array:
         return np.zeros(self.rows, np.uint8) if self.codes is None else self.codes
+
+    def _scattered(self, values: Array | float) -> Array:
+        """A third faster than `bincount`, which looks the codes over first."""
+        sums = np.zeros(self.size)
+        with np.errstate(all="ignore"):
+            np.add.at(sums, self._wide, values)
+        return sums
 
     @lazy
     def _wide(self) -> Array:
@@ -90,8 +105,7 @@ class Groups:
     def _counts(self) -> Array:
         if self._runs is not None:
             return np.bincount(self._runs[1], np.diff(self._runs[0], append=self.rows), self.size)
-        counts = [self.rows] if self.codes is None else np.bincount(self._wide, None, self.size)
-        return np.array(counts, float)
+        return np.array([self.rows], float) if self.codes is None else self._scattered(1.0)
 
 
 def narrow(codes: Array, size: int) -> Array:
@@ -101,17 +115,19 @@ def narrow(codes: Array, size: int) -> Array:
 
 def starts_of(values: Array) -> Array:
     """Where each run of equal values starts."""
-    begins = np.ones(len(values), bool)
-    np.not_equal(values[1:], values[:-1], out=begins[1:])
-    return np.flatnonzero(begins)
+    return np.flatnonzero(_begins(values)[:-1])
 
 
 def dense(keys: Array) -> Groups:
     """Number the distinct integers from 0, in rising order."""
-    if len(keys) and int(keys.max()) - int(low := keys.min()) <= 2 * len(keys):
-        offsets = (keys - low).astype(np.intp, copy=False)
-        numbers = np.cumsum(np.bincount(offsets) > 0) - 1
-        return Groups(int(numbers[-1]) + 1, len(keys), numbers.take(offsets))
+    if len(keys) and (span := int(keys.max()) - int(low := keys.min())) <= 2 * len(keys):
+        offsets = np.subtract(keys, low, dtype=np.intp, casting="unsafe")
+        occurs = np.zeros(span + 1, bool)
+        occurs[offsets] = True
+        numbers = np.cumsum(occurs) - 1
+        return Groups(
+            int(numbers[-1]) + 1, len(keys), offsets if occurs.all() else numbers.take(offsets)
+        )
     starts = starts_of(keys)  # equal keys often lie together, and then there is little to sort
     order, bounds = descending(keys.take(starts), Groups(1, len(starts)))
     codes = np.empty(len(starts), np.intp)
@@ -121,16 +137,23 @@ def dense(keys: Array) -> Groups:
     return Groups(len(bounds) - 1, len(keys), codes)
 
 
+def by_group(groups: Groups) -> tuple[Array, list[tuple[int, slice]]]:
+    """A stable order of the rows by group, and the stretch of it for each group that has rows."""
+    codes = narrow(groups.indices, groups.size)
+    if codes.itemsize <= 2:  # NumPy has a radix sort for these
+        order = codes.argsort(kind="stable")
+    else:
+        order = descending(~codes, Groups(1, groups.rows))[0]
+    ends = codes.searchsorted(np.arange(groups.size, dtype=codes.dtype), "right", order)
+    filled = np.flatnonzero(np.diff(ends, prepend=0))
+    stretches = starmap(slice, pairwise([0, *ends[filled].tolist()]))
+    return order, list(zip(filled.tolist(), stretches, strict=True))
+
+
 def partition(groups: Groups) -> Iterator[tuple[int, Array]]:
     """Each group that has rows, with their positions in rising order."""
-    bits = groups.rows.bit_length()
-    kind: Any = np.uint32 if bits + groups.size.bit_length() <= 32 else np.uint64
-    packed = groups.indices.astype(kind) << kind(bits) | np.arange(groups.rows, dtype=kind)
-    packed.sort()
-    cuts = packed.searchsorted(np.arange(groups.size + 1, dtype=kind) << kind(bits))
-    positions = (packed & kind((1 << bits) - 1)).astype(np.intp)
-    for group in np.flatnonzero(np.diff(cuts)):
-        yield int(group), positions[cuts[group] : cuts[group + 1]]
+    order, stretches = by_group(groups)
+    return ((group, order[own]) for group, own in stretches)
 
 
 def descending(values: Array, groups: Groups) -> tuple[Array, Array]:
@@ -143,24 +166,61 @@ def descending(values: Array, groups: Groups) -> tuple[Array, Array]:
     rows = len(values)
     if not rows:
         return np.zeros(0, np.intp), np.zeros(1, np.intp)
-    position_bits, group_bits = np.uint64(rows.bit_length()), (groups.size - 1).bit_length()
-    packed = _below_largest(values)
-    used = int(np.bitwise_or.reduce(packed))
-    cut = max(used.bit_length() - (64 - int(position_bits) - group_bits), 0)
-    packed >>= np.uint64(cut)
-    packed <<= position_bits
+    bits = np.uint64(rows.bit_length())
+    packed, is_exact = _packed(values, groups, int(bits))
     positions = np.arange(rows, dtype=np.uint64)
     packed |= positions
-    if groups.codes is not None and group_bits:
-        packed |= groups.codes.astype(np.uint64) << np.uint64(64 - group_bits)
     packed.sort()
-    order = np.bitwise_and(packed, ~(~np.uint64(0) << position_bits), out=positions).view(np.int64)
-    packed >>= position_bits
-    begins = np.ones(rows + 1, bool)
-    np.not_equal(packed[1:], packed[:-1], out=begins[1:-1])
-    if used & ((1 << cut) - 1):
+    order = np.bitwise_and(packed, ~(~np.uint64(0) << bits), out=positions).view(np.int64)
+    packed >>= bits
+    begins = _begins(packed)
+    if not is_exact:
         _mend(values, order, begins)
     return order, np.flatnonzero(begins)
+
+
+def descending_flags(
+    values: Array, groups: Groups, flags: Array
+) -> tuple[Groups, Array, Array | None]:
+    """The groups and the flags in the order of `descending`, and its runs, or None if no rows tie.
+
+    A flag takes one bit in place of the position, so there is nothing to look up afterwards.
+    """
+    packed, is_exact = _packed(values, groups, 1)
+    if not is_exact:
+        order, bounds = descending(values, groups)
+        return groups.take(order), flags.take(order), bounds
+    packed |= flags
+    packed.sort()
+    flags = (packed.astype(np.uint8) & 1).view(bool)
+    packed >>= np.uint64(1)
+    begins = _begins(packed)
+    if groups.codes is not None:
+        packed >>= np.uint64(63 - (groups.size - 1).bit_length())
+        groups = Groups(groups.size, groups.rows, narrow(packed, groups.size))
+    return groups, flags, None if begins.all() else np.flatnonzero(begins)
+
+
+def _packed(values: Array, groups: Groups, spare_bits: int) -> tuple[Array, bool]:
+    """Integers that rise with the group and then as the values fall, with their last bits clear;
+    and whether the values went in whole.
+    """
+    group_bits = (groups.size - 1).bit_length()
+    packed = _below_largest(values)
+    used = int(np.bitwise_or.reduce(packed))
+    if cut := max(used.bit_length() + group_bits + spare_bits - 64, 0):
+        packed >>= np.uint64(cut)
+    packed <<= np.uint64(spare_bits)
+    if groups.codes is not None and group_bits:
+        packed |= np.left_shift(groups.codes, 64 - group_bits, dtype=np.uint64, casting="unsafe")
+    return packed, not used & ((1 << cut) - 1)
+
+
+def _begins(keys: Array) -> Array:
+    """Whether a run of equal keys begins at each row, and after the last."""
+    begins = np.ones(len(keys) + 1, bool)
+    np.not_equal(keys[1:], keys[:-1], out=begins[1:-1])
+    return begins
 
 
 def _below_largest(values: Array) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from modelcheck.arrays import Groups, dense, descending, partition
+from modelcheck.arrays import Groups, dense, descending, descending_flags, partition
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 SCORES = st.one_of(
@@ -31,6 +31,19 @@ def test_descending_orders_by_group_and_then_by_falling_value(rows, size):
     ordered = list(zip(groups.indices[order], values[order], strict=True))
     starts = [n for n, row in enumerate(ordered) if n == 0 or row != ordered[n - 1]]
     assert bounds.tolist() == [*starts, len(rows)]
+
+
+@seeded
+@given(st.lists(st.tuples(SCORES, st.integers(0, 3), st.booleans()), min_size=1), SIZES)
+def test_descending_flags_fall_in_the_same_runs(rows, size):
+    values, numbers, flags = map(np.array, zip(*rows, strict=True))
+    groups = grouped(size, numbers.tolist())
+    order, bounds = descending(values, groups)
+    sorted_groups, sorted_flags, runs = descending_flags(values, groups, flags)
+    assert sorted_groups.indices.tolist() == groups.indices[order].tolist()
+    assert list(range(len(rows) + 1) if runs is None else runs) == bounds.tolist()
+    by_run = [np.add.reduceat(one, bounds[:-1], dtype=int) for one in (sorted_flags, flags[order])]
+    assert by_run[0].tolist() == by_run[1].tolist()
 
 
 def test_descending_mends_many_crowded_values_beside_huge_ones():

@@ -17,7 +17,7 @@ from loading import asking, cells, refusal, saved, whole
 
 import modelcheck
 from modelcheck.parts import PART_ROWS
-from modelcheck.tables import columnar, scans
+from modelcheck.tables import columnar, json_records, scans
 from modelcheck.tables.load import input_files, load, reading_once
 from modelcheck.tables.source import Source
 from modelcheck.tables.table import Need, Request
@@ -137,17 +137,30 @@ def test_json_as_pandas_writes_it(tmp_path, orient):
     assert cells(tmp_path / "t.json", p="number", g="key") == {"p": [0.5, None], "g": ["007", "b"]}
 
 
+@pytest.fixture(params=[100, 1 << 20], ids=["in blocks", "whole"])
+def json_blocks(request, monkeypatch):
+    monkeypatch.setattr(json_records, "BLOCK_CHARS", request.param)
+
+
+def test_json_lines_keep_every_row(tmp_path, json_blocks):
+    lines = [{"p": n / 2, "g": f"é:{n}"} for n in range(150)]
+    source = saved(tmp_path, "\r\n".join(map(json.dumps, lines)) + "\r\n" * 200, "t.jsonl")
+    assert cells(source, p="number", g="key") == pl.DataFrame(lines).to_dict(as_series=False)
+    source = saved(tmp_path, "\n".join(map(json.dumps, lines)), "t.jsonl")
+    assert cells(source, p="number", g="key") == pl.DataFrame(lines).to_dict(as_series=False)
+
+
 @pytest.mark.parametrize(
     ("last", "read"),
     [({"p": 2.7}, 2.7), ({"p": "2.7"}, 2.7), ({"p": float("nan")}, None), ({"p": False}, 0)],
 )
-def test_json_lines_whose_type_changes_late(tmp_path, last, read):
+def test_json_lines_whose_type_changes_late(tmp_path, json_blocks, last, read):
     lines = [{"p": 1, "q": 1}] * 150 + [{**last, "q": 1}]
     source = saved(tmp_path, "\n".join(map(json.dumps, lines)), "t.jsonl")
     assert cells(source, p="number")["p"] == [1] * 150 + [read]
 
 
-def test_json_lines_with_a_late_key_or_a_broken_line(tmp_path):
+def test_json_lines_with_a_late_key_or_a_broken_line(tmp_path, json_blocks):
     text = '{"p": 1}\n' * 150
     assert cells(saved(tmp_path, text + '{"p": 1, "q": 2}', "t.jsonl"), q="number")["q"][-1] == 2
     assert "line 151" in refusal(saved(tmp_path, text + '{"p": \n' + text, "t.jsonl"), p="number")

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from modelcheck.arrays import Array, Groups, partition
+from modelcheck.arrays import Array, Groups, by_group
 from modelcheck.errors import ModelcheckError
 from modelcheck.measure.labels import MISSING, Labels
 from modelcheck.measure.part import Part, fingerprints
@@ -61,7 +61,7 @@ class Batch:
     classes: int = 0
     blocks: int = 1  # equal runs of slices that are separate tables, as a bootstrap's replicates
     dropped: Mapping[Hashable, Array] = field(default_factory=dict)  # counts, by slice
-    memo: dict[str, Any] = field(default_factory=dict, init=False)  # what several jobs derive
+    memo: dict[Hashable, Any] = field(default_factory=dict, init=False)  # what several jobs derive
 
     def __len__(self) -> int:
         return self.slices.rows
@@ -73,10 +73,9 @@ class Batch:
 
     def split(self, groups: Groups) -> Iterator[tuple[int, "Batch"]]:
         """The rows of each group. They are moved all at once, and then only cut."""
-        members = dict(partition(groups))
-        moved, start = self.take(np.concatenate(list(members.values()))), 0
-        for group, rows in members.items():
-            own = slice(start, start := start + len(rows))
+        order, stretches = by_group(groups)
+        moved = self.take(order)
+        for group, own in stretches:
             weight = None if moved.weight is None else moved.weight[own]
             columns = {key: values[own] for key, values in moved.columns.items()}
             yield group, Batch(moved.slices[own], columns, weight, classes=self.classes)

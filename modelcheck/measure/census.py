@@ -20,7 +20,7 @@ def confusion(
     wrong = target != prediction
 
     def split(labels: Array) -> Array:
-        cells = labels.astype(np.intp) * 2 + wrong
+        cells = Groups(classes, len(labels), labels).within(wrong, 2).indices
         return slices.table(cells, 2 * classes, weight).reshape(-1, classes, 2)
 
     by_target, fp = split(target), split(prediction)[:, :, 1]

@@ -40,12 +40,16 @@ class LabelColumns:
             blank = self.blank(part, need)
             rows = kept if blank is None else ~blank if kept is None else kept & ~blank
             texts = part.factor(need).among(rows)
-            if len(texts) > 2 or not part[need].dtype.is_integer():
-                self._refuse_numbers(need, texts)
+            if not part[need].dtype.is_integer():
+                self._refuse_fractions(need, texts)
+            if len(texts) > MOST_LABELS:
+                raise _too_many(need)
             yield need, set(filter(None, texts.to_list()))
 
     def blank(self, part: Part, need: Need) -> Array | None:
         """The rows with a word such as NA for both target and prediction, which is no hit."""
+        if part[need].dtype.is_integer():
+            return None
         words = (MISSING_WORDS | NO_ANSWERS) - {label.casefold() for label in self.listed or ()}
 
         def empty(column: Need) -> Array:
@@ -59,7 +63,7 @@ class LabelColumns:
             return None
         return np.asarray(empty(need) & np.logical_and.reduce([empty(other) for other in others]))
 
-    def _refuse_numbers(self, need: Need, texts: pl.Series) -> None:
+    def _refuse_fractions(self, need: Need, texts: pl.Series) -> None:
         if need != self.target and self.listed is None:
             numbers = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
             fractions = texts.filter(numbers.is_finite() & (numbers != numbers.floor()))
@@ -69,8 +73,6 @@ class LabelColumns:
                     f"not labels. For scores, write `columns: {{score: {need.name}}}` and a "
                     "`cutoff`. If they are labels, list them in `labels`."
                 )
-        if len(texts) > MOST_LABELS:
-            raise _too_many(need)
 
 
 @dataclass(frozen=True)

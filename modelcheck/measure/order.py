@@ -4,13 +4,13 @@ Each range is sorted alone, and needs only the weight of the ranges above it to 
 exactly. So no one task ever sorts the whole table.
 """
 
-from collections.abc import Hashable, Iterator
-from dataclasses import replace
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from modelcheck.arrays import Array, Groups, descending, narrow, partition
+from modelcheck.arrays import Array, Groups, by_group, descending, narrow
+from modelcheck.measure.batch import concatenated
 from modelcheck.measure.study import Rows, Study, call
 from modelcheck.metrics.tallies import Steps
 
@@ -57,10 +57,19 @@ class Piece(NamedTuple):
     home: int = 0  # which batch, and
     row: Array | None = None  # where in it, if each row's influence must go back there
 
-    def weights(self) -> Array:
-        """For each group, the weight of its negatives and of its positives."""
-        positive = np.ones(self.groups.rows, bool) if self.positive is None else self.positive
-        return replace(self.groups).table(positive.view(np.uint8), 2, self.weight)  # keeps no copy
+
+def joined(pieces: Sequence[Piece]) -> tuple[Groups, Array, Array | None]:
+    """The group, the class and the weight of each row of a range."""
+    each = ((piece.groups.codes, piece.positive, piece.weight) for piece in pieces)
+    codes, positive, weight = map(concatenated, zip(*each, strict=True))
+    groups = Groups(pieces[0].groups.size, sum(piece.groups.rows for piece in pieces), codes)
+    return groups, np.ones(groups.rows, bool) if positive is None else positive, weight
+
+
+def class_weights(pieces: Sequence[Piece]) -> Array:
+    """For each group, the weight of its negatives and of its positives."""
+    groups, positive, weight = joined(pieces)
+    return groups.table(positive.view(np.uint8), 2, weight)
 
 
 def deal(rows: Rows, edges: Array, merge: bool, home: int | None) -> Iterator[tuple[int, Piece]]:
@@ -86,10 +95,12 @@ def deal(rows: Rows, edges: Array, merge: bool, home: int | None) -> Iterator[tu
         ranges = np.zeros(len(score), np.uint8)
         for edge in edges:
             ranges += (score < edge).view(np.uint8)
-    for number, chosen in partition(Groups(len(edges) + 1, len(score), ranges)):
-        classes, weights = (None if x is None else x.take(chosen) for x in (positive, weight))
-        row = None if home is None else (chosen % len(rows.batch)).astype(np.uint32)
-        yield (
-            number,
-            Piece(groups.take(chosen), score.take(chosen), classes, weights, home or 0, row),
-        )
+    order, stretches = by_group(Groups(len(edges) + 1, len(score), ranges))
+    groups, score = groups.take(order), score.take(order)
+    positive, weight = (None if one is None else one.take(order) for one in (positive, weight))
+    row = None if home is None else order.astype(np.uint32)
+    if row is not None and len(row) > len(rows.batch):  # each row came once for each label
+        row %= len(rows.batch)
+    for number, own in stretches:
+        classes, weights, places = (None if x is None else x[own] for x in (positive, weight, row))
+        yield number, Piece(groups[own], score[own], classes, weights, home or 0, places)

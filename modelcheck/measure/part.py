@@ -94,6 +94,8 @@ def fingerprints(column: pl.Series) -> Array:
 
 def _integers(column: pl.Series) -> Array:
     """Integers that are equal just where the values are, and close together if that is cheap."""
+    if column.dtype in (pl.Int64, pl.Int32, pl.Int16, pl.Int8) and not column.has_nulls():
+        return column.to_numpy()
     if column.dtype == pl.String and len(column) > 4096:
         first, *others = column.head(256).unique()
         if len(others) == 1:  # two classes, as a rule; to compare is faster than to hash
@@ -103,11 +105,13 @@ def _integers(column: pl.Series) -> Array:
     if column.dtype == pl.String:
         column = column.cast(pl.Categorical(pl.Categories.random()))
     values = column.to_physical()
-    if not (values.dtype.is_signed_integer() and not values.has_nulls()):
-        whole = values.cast(pl.Int32, strict=False) if values.dtype != pl.Null else values
-        exact = not values.dtype.is_float() or values.eq_missing(whole).all()
-        if not exact or values.dtype == pl.Null or whole.null_count() > values.null_count():
-            return values.hash().to_numpy()
+    if values.dtype == pl.Null:
+        return values.hash().to_numpy()
+    whole = values.cast(pl.Int32, strict=False)
+    exact = not values.dtype.is_float() or values.eq_missing(whole).all()
+    if not exact or whole.null_count() > values.null_count():
+        return values.hash().to_numpy()
+    if whole.has_nulls():
         lowest: Any = whole.min()
-        values = whole.cast(pl.Int64).fill_null((lowest or 0) - 1) if whole.has_nulls() else whole
-    return values.hash().to_numpy() if values.dtype == pl.Int128 else values.to_numpy()
+        whole = whole.cast(pl.Int64).fill_null((lowest or 0) - 1)
+    return whole.to_numpy()

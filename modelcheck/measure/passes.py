@@ -8,7 +8,7 @@
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import add
 from typing import Any, TypeVar
@@ -166,7 +166,9 @@ def visit(batches: Callable[[Iterable[int]], Batches], jobs: Mapping[K, Job]) ->
         work.setdefault(sample, []).append((number, each))
 
     def look(item: tuple[int, Batch]) -> Iterator[tuple[int, Any]]:
-        return ((number, each(item[1])) for number, each in work[item[0]])
+        batch = replace(item[1])  # what the jobs derive must not stay with a batch that is kept
+        batch.memo.update(item[1].memo)
+        return ((number, each(batch)) for number, each in work[item[0]])
 
     found = batches(work).total(look, add) if jobs else {}
     return {key: found[number] for number, key in enumerate(jobs)}

@@ -12,10 +12,10 @@ from modelcheck.measure.batch import Batch, Batches, Sample
 from modelcheck.measure.census import Census
 from modelcheck.measure.drift import Reference
 from modelcheck.measure.influence import Question, Units
-from modelcheck.measure.order import deal, mostly_tied, range_edges, sorting
+from modelcheck.measure.order import class_weights, deal, mostly_tied, range_edges, sorting
 from modelcheck.measure.steps import Range, Surroundings
 from modelcheck.measure.study import Rows, Study, Totals
-from modelcheck.metrics.tallies import Steps
+from modelcheck.metrics.tallies import Steps, parameters
 
 Place = tuple[int, int]  # which sort and which range; or, negated less 1, a sample, and its batch
 ALMOST_NOTHING = 1e-9  # of the whole weight
@@ -68,11 +68,15 @@ class Ranges:
         self, censuses: Mapping[int, Census], references: Mapping[Study, Reference]
     ) -> dict[Study, Totals]:
         around, whole = self._weigh(censuses)
-        self.sorted = self.dealt.expand(
-            lambda item: [
-                (item[0], Range(item[1], around[item[0]]) if item[0][0] >= 0 else item[1])
-            ]
-        )
+        with_cutoffs = {sort for study, sort in self.sort_of.items() if _reads_cutoffs(study)}
+
+        def in_order(item: tuple[Place, list[Any]]) -> list[tuple[Place, Any]]:
+            place, pieces = item
+            if place[0] < 0:
+                return [item]
+            return [(place, Range(pieces, around[place], place[0] in with_cutoffs))]
+
+        self.sorted = self.dealt.expand(in_order)
         if self.questions:
             self.sorted = self.sorted.keep()
         asked = {measure.study for one in self.questions for measure in one.measures}
@@ -147,7 +151,7 @@ class Ranges:
         self, censuses: Mapping[int, Census]
     ) -> tuple[dict[Place, Surroundings], dict[int, Array]]:
         weights = self.dealt.total(
-            lambda item: ((item[0], piece.weights()) for piece in item[1] if item[0][0] >= 0), add
+            lambda item: [(item[0], class_weights(item[1]))] if item[0][0] >= 0 else [], add
         )
         around: dict[Place, Surroundings] = {}
         whole = {}
@@ -171,6 +175,12 @@ class Ranges:
             below[place] = running.get(place[0], Totals())
             running[place[0]] = below[place] + self.found[place]
         return below
+
+
+def _reads_cutoffs(study: Study) -> bool:
+    assert isinstance(study.tally, Steps)
+    terms = study.tally.terms.values()
+    return bool(study.tally.largest) or any("cutoff" in parameters(term) for term in terms)
 
 
 def _start(study: Study, whole: Array) -> Totals:

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from modelcheck.arrays import Array, Groups, descending, narrow, starts_of
+from modelcheck.arrays import Array, Groups, descending, descending_flags, narrow, starts_of
 from modelcheck.lazy import lazy
 from modelcheck.measure.batch import concatenated
 from modelcheck.measure.formula import STEP
 from modelcheck.measure.influence import Units
-from modelcheck.measure.order import Piece
+from modelcheck.measure.order import Piece, joined
 from modelcheck.measure.study import ABSENT, Study, Totals, call
 from modelcheck.measure.sums import Gradient
 from modelcheck.metrics.tallies import COUNTS, Steps, Term, parameters
@@ -32,43 +32,52 @@ class Range:
 
     pieces: Sequence[Piece]
     around: Surroundings
+    reads_cutoffs: bool
     _slopes: dict[int, dict[tuple[str, str], Array]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        codes, score, positive, weight = (
-            concatenated(column)
-            for column in zip(*((p.groups.codes, *p[1:4]) for p in self.pieces), strict=True)
+        dealt = groups, positive, weight = joined(self.pieces)
+        score = concatenated([piece.score for piece in self.pieces])
+        self.is_homing = self.pieces[0].row is not None
+        if self.reads_cutoffs or self.is_homing or weight is not None:
+            order, runs = descending(score, groups)
+            groups, positive = groups.take(order), positive.take(order)
+            weight = None if weight is None else weight.take(order)
+            bounds = runs if len(runs) <= groups.rows else None
+            self.order = order.astype(np.uint32)  # a range may be kept, so it holds little
+        else:
+            groups, positive, bounds = descending_flags(score, groups, positive)
+        # Influence comes in the order of these rows. If it goes home, that is as they were dealt.
+        self.groups, self.positive, self.weight = (
+            dealt if self.is_homing else (groups, positive, weight)
         )
-        rows, size = len(score), self.pieces[0].groups.size
-        order, bounds = descending(score, Groups(size, rows, codes))
-        self.groups = Groups(size, rows, codes).take(order)
-        self.positive = np.ones(rows, bool) if positive is None else positive.take(order)
-        self.weight = None if weight is None else weight.take(order)
 
-        self.order = order.astype(np.uint32)  # a range may be kept, so it holds little
         # Running sums go through all groups, so a light one would drown after a heavy one. Powers
         # of two bring them to one size and change no digit.
         self.scale = None
-        if weight is not None and codes is not None:
+        if weight is not None and groups.codes is not None:
             self.scale = np.ldexp(1.0, np.frexp(self.around.whole.sum(axis=1))[1])
-        weight = self.weight if self.scale is None else self.weight / self.groups.each(self.scale)
-        gained = _running(self.positive if weight is None else weight * self.positive)
-        lost = None if weight is None else _running(weight * ~self.positive)
+            weight = weight / groups.each(self.scale)
+        gained = _running(positive if weight is None else weight * positive)
+        lost = None if weight is None else _running(weight * ~positive)
 
-        at_bounds = gained if len(bounds) > rows else gained.take(bounds)  # no ties, or some
+        at_bounds = gained if bounds is None else gained.take(bounds)
         kept = np.flatnonzero(at_bounds[1:] > at_bounds[:-1])
-        self.first, self.last = bounds.take(kept), bounds[1:].take(kept)
-        self.steps = self.groups.take(self.first)
-        self.inputs = dict(self._counts(gained, lost))
+        self.first = kept if bounds is None else bounds.take(kept)
+        self.last = kept + 1 if bounds is None else bounds[1:].take(kept)
+        self.steps = groups.take(self.first)
+        self.inputs = dict(self._counts(groups, gained, lost))
 
-    def _counts(self, gained: Array, lost: Array | None) -> Iterator[tuple[str, Array]]:
+    def _counts(
+        self, groups: Groups, gained: Array, lost: Array | None
+    ) -> Iterator[tuple[str, Array]]:
         """From the running weight of the positives and, if rows have weights, of the negatives."""
 
         def before(places: Array) -> tuple[Array, Array]:
             positives = gained.take(places).astype(float)
             return places - positives if lost is None else lost.take(places), positives
 
-        codes, size = self.groups.codes, self.groups.size
+        codes, size = groups.codes, groups.size
         starts = (
             np.zeros(1, int) if codes is None else codes.searchsorted(narrow(np.arange(size), size))
         )
@@ -118,7 +127,7 @@ class Range:
     def influence(
         self, number: int, study: Study, gradient: Gradient, below: Mapping[Any, Array]
     ) -> Array:
-        """Each sorted row's influence. A row counts in every step at or below its score."""
+        """Each row's influence. A row counts in every step at or below its score."""
         scale = 1 if self.scale is None else self.scale
         levels, totals = np.empty((2, 2 * len(self.first) + 1)), []
         for passed, side, whole in zip(
@@ -136,7 +145,7 @@ class Range:
             )  # and those above a step, with a part of its own
             totals.append(self.steps.sum(both).cumsum() + constant * scale)
         if self.groups.codes is None:
-            return np.asarray((np.stack(totals) - levels).take(self._level))
+            return np.asarray(np.subtract(totals, levels, out=levels).take(self._level))
         moved = np.stack(totals).take(self._class_and_group) - levels.take(self._level)
         return np.asarray(moved if self.scale is None else moved / self.groups.each(self.scale))
 
@@ -147,6 +156,8 @@ class Range:
         level[self.first] = 1
         level[self.last] += 1
         level = level[:-1].cumsum(dtype=np.int32)
+        if self.is_homing:
+            level[self.order] = level.copy()
         return np.asarray(level + self.positive * np.int32(2 * len(self.first) + 1))
 
     @lazy
@@ -159,12 +170,10 @@ class Range:
 
     def homeward(self, influence: Array) -> Iterator[tuple[int, Array, Array]]:
         """For each batch: which it is, some of its rows, and their influence."""
-        unsorted = np.empty(len(influence))
-        unsorted[self.order] = influence
         ends = np.cumsum([0, *(piece.groups.rows for piece in self.pieces)])
         for piece, (start, end) in zip(self.pieces, pairwise(ends), strict=True):
             assert piece.row is not None
-            yield piece.home, piece.row, unsorted[start:end]
+            yield piece.home, piece.row, influence[start:end]
 
     def _term(
         self, term: Term, study: Study, references: Sequence[Any] | None, nudged: str | None = None
@@ -202,6 +211,6 @@ class Range:
 
 def _running(values: Array) -> Array:
     """The sum of the values before each place, and then of them all."""
-    running = np.zeros(len(values) + 1, np.int32 if values.dtype == bool else float)
-    np.cumsum(values, dtype=running.dtype, out=running[1:])
-    return running
+    running = np.empty(len(values) + 1, np.int32 if values.dtype == bool else float)
+    running[0], running[1:] = 0, values
+    return np.cumsum(running, dtype=running.dtype, out=running)

@@ -67,7 +67,7 @@ class Rows:
             name = name.removeprefix("centred_")
             return self(name) - self.groups.each(self.centres[name])
         if name in ("error", "positive", "score", "scores", "true_score"):
-            return getattr(self, f"_{name}")
+            return self._shared(name)
         return self._repeated(self._column(name)) if name in dict(self.study.inputs) else ABSENT
 
     @lazy
@@ -93,6 +93,17 @@ class Rows:
         """Add up what the copies of each row hold."""
         labels = len(self.study.labels)
         return values.reshape(labels, -1).sum(axis=0) if labels > 1 else values
+
+    def _shared(self, name: str) -> Any:
+        """Studies of the same columns derive an input once."""
+        study, memo = self.study, self.batch.memo
+        if name == "score":  # it depends on the tally too
+            return self._score
+        inputs = dict(study.inputs)
+        key = name, inputs.get("target"), inputs.get("prediction"), study.scores, study.labels
+        if key not in memo:
+            memo[key] = getattr(self, f"_{name}")
+        return memo[key]
 
     def _column(self, name: str) -> Any:
         return self.batch.columns[dict(self.study.inputs)[name]]

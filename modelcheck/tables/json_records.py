@@ -2,12 +2,16 @@
 
 import json
 from collections.abc import Callable, Mapping
-from typing import Any
+from functools import partial
+from itertools import chain
+from typing import IO, Any
 
+import numpy as np
 import polars as pl
 
 from modelcheck.errors import ModelcheckError
-from modelcheck.tables.delimited import Text
+from modelcheck.parts import in_threads
+from modelcheck.tables.delimited import BLOCK_CHARS, Text
 from modelcheck.tables.frames import scan_frame, scan_records
 from modelcheck.tables.scans import Scan
 
@@ -16,15 +20,39 @@ _SAMPLED_ROWS = 100
 
 def scan_json(name: str, text: Text) -> Scan:
     with text() as stream:
+        if (frame := _in_blocks(name, stream)) is not None:
+            return scan_frame(frame, name)
+    with text() as stream:
         content = stream.read().strip()
     if not content:
         raise ModelcheckError(f"{name}: the file is empty, so there are no rows.")
-    first = content[: max(content.find("\n"), 0)].rstrip()
-    if first.startswith("{") and first.endswith("}"):
+    if _holds_lines(name, content):
         return _scan_lines(name, content)
     if content.startswith("[") and (frame := _regular(pl.read_json, content)) is not None:
         return scan_frame(frame, name)
     return _scan_document(name, _parsed(name, content, 1))
+
+
+def _in_blocks(name: str, stream: IO[str]) -> pl.DataFrame | None:
+    """Large JSON Lines, if every block has the same columns. The text is never held whole."""
+    first = stream.read(BLOCK_CHARS)
+    if len(first) < BLOCK_CHARS or not _holds_lines(name, first):
+        return None
+    rest = iter(lambda: stream.read(BLOCK_CHARS) + stream.readline(), "")
+    frames: list[pl.DataFrame] = []
+    blocks = chain([first + stream.readline()], rest)
+    for frame in in_threads(partial(_regular, pl.read_ndjson), blocks):
+        if frame is None or (frames and frame.schema != frames[0].schema):
+            return None
+        frames.append(frame)
+    return pl.concat(frames, rechunk=False)
+
+
+def _holds_lines(name: str, content: str) -> bool:
+    first = content[: max(content.find("\n"), 0)].rstrip()
+    if holds := first.startswith("{") and first.endswith("}"):
+        _parsed(name, first, 1)
+    return holds
 
 
 def _parsed(name: str, text: str, line: int) -> Any:
@@ -43,7 +71,6 @@ def _parsed(name: str, text: str, line: int) -> Any:
 
 
 def _scan_lines(name: str, content: str) -> Scan:
-    _parsed(name, content[: content.find("\n")], 1)
     if (frame := _regular(pl.read_ndjson, content)) is not None:
         return scan_frame(frame, name)
     records = []
@@ -66,7 +93,8 @@ def _regular(read: Callable[..., pl.DataFrame], content: str) -> pl.DataFrame | 
         # A key that the sample did not show is dropped, but its colon is still there.
         if sampled is None or (
             not any(column.has_nulls() for column in frame)
-            and data.count(b":") == frame.height * frame.width + _colons_within(frame)
+            and np.count_nonzero(np.frombuffer(data, np.uint8) == ord(":"))
+            == frame.height * frame.width + _colons_within(frame)
         ):
             return frame
     return None

@@ -95,7 +95,8 @@ def evidence(
 
 
 def _all_nan(values: pl.Series) -> bool:
-    return is_empty(values.head(1)).all() and is_empty(values).all()
+    first = values[0]
+    return (first is None or first != first) and is_empty(values).all()
 
 
 def _a_fraction(values: pl.Series) -> pl.Series:
