@@ -145,6 +145,13 @@ def test_a_reference_and_targets_may_be_on_spark_alone(spark):
     assert_same(evaluate(lambda frame: spread(spark, frame)), evaluate(lambda frame: frame))
 
 
+def test_a_bootstrap_gives_the_local_interval(spark):
+    table, rules = TWO_CLASSES.table(), [{"check": "ks > 0", "confidence": 0.9}]
+    on_spark = modelcheck.evaluate(rules, spread(spark, table.reverse()))
+    assert on_spark.results[0].interval
+    assert_same(on_spark, modelcheck.evaluate(rules, table))
+
+
 def test_large_and_empty_partitions_and_a_tree_of_totals(spark, monkeypatch):
     monkeypatch.setattr("modelcheck.tables.spark_parts.FAN_IN", 2)
     monkeypatch.setattr(order, "RANGE_ROWS", 100_000)

@@ -160,6 +160,12 @@ def test_json_lines_whose_type_changes_late(tmp_path, json_blocks, last, read):
     assert cells(source, p="number")["p"] == [1] * 150 + [read]
 
 
+@pytest.mark.parametrize("shape", ["{}\n{}", "[{},{}]"])
+def test_a_key_that_a_late_json_record_repeats_is_refused(tmp_path, json_blocks, shape):
+    text = shape.format('{"p": 1, "a:b": "c:d"}', '{"p": 1, "a:b": "e", "p": 2}')
+    assert "'p' occurs twice" in refusal(saved(tmp_path, text, "t.json"), p="number")
+
+
 def test_json_lines_with_a_late_key_or_a_broken_line(tmp_path, json_blocks):
     text = '{"p": 1}\n' * 150
     assert cells(saved(tmp_path, text + '{"p": 1, "q": 2}', "t.jsonl"), q="number")["q"][-1] == 2

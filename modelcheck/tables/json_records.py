@@ -90,19 +90,20 @@ def _regular(read: Callable[..., pl.DataFrame], content: str) -> pl.DataFrame | 
             frame = read(data, infer_schema_length=sampled)
         except pl.exceptions.PolarsError:
             continue
-        # A key that the sample did not show is dropped, but its colon is still there.
-        if sampled is None or (
-            not any(column.has_nulls() for column in frame)
-            and np.count_nonzero(np.frombuffer(data, np.uint8) == ord(":"))
-            == frame.height * frame.width + _colons_within(frame)
-        ):
+        # A key that was dropped leaves its colon: one that the sample did not show, or a repeat.
+        colons = np.count_nonzero(np.frombuffer(data, np.uint8) == ord(":"))
+        spare = colons - frame.height * frame.width - _colons_within(frame)
+        if sampled is None:
+            return frame if spare <= 0 or any(dtype.is_nested() for dtype in frame.dtypes) else None
+        if not spare and not any(column.has_nulls() for column in frame):
             return frame
     return None
 
 
 def _colons_within(frame: pl.DataFrame) -> int:
     texts = (column for column in frame if column.dtype == pl.String)
-    return sum(int(column.str.count_matches(":", literal=True).sum()) for column in texts)
+    in_cells = sum(int(column.str.count_matches(":", literal=True).sum()) for column in texts)
+    return in_cells + frame.height * "".join(frame.columns).count(":")
 
 
 def _scan_document(name: str, document: Any) -> Scan:
