@@ -129,6 +129,22 @@ def test_titles_as_wide_as_the_table_are_passed_over():
     assert value("accuracy", "t.csv") == 1
 
 
+@pytest.mark.parametrize("last", ["Total;7,5;7", "grand total:;7,5;\n;;\n;;", "SUM;;7"])
+def test_a_row_of_totals_is_refused(last):
+    text = f"shop;y_true;y_pred\na;1;4\nb;2,5;2\nc;4;1\n{last}\n"
+    write("t.csv", text)
+    workbook("t.xlsx", Scores=[line.split(";") for line in text.splitlines()])
+    for table in ("t.csv", "t.xlsx"):
+        with refused(table, "looks like the total"):
+            value("r2", table)
+
+
+@pytest.mark.parametrize("last", ["Total,2,2", "Total,9,9\nTotal,20,20"])
+def test_other_rows_called_total_are_rows(last):
+    write("t.csv", f"shop,y_true,y_pred\na,1,1\nb,3,3\nc,5,5\n{last}\n")
+    assert value("mae", "t.csv") == 0
+
+
 def in_parquet(columns):
     pl.DataFrame(columns).write_parquet("t.parquet")
     return "t.parquet"

@@ -17,6 +17,7 @@ from modelcheck.tables.layout import Layout, find_layout, rows_of, with_decimal_
 from modelcheck.tables.raw import Selection
 from modelcheck.tables.scans import Scan, flag_empty_rows
 from modelcheck.tables.source import Source
+from modelcheck.tables.totals import refuse_totals
 
 BLOCK_CHARS = 6 << 20
 HEAD_CHARS = 1 << 20
@@ -162,6 +163,7 @@ def _selected(block: pl.DataFrame, layout: Layout, selection: Selection) -> pl.D
     columns = block.get_columns()
     if repeats_header(columns, layout.header).any():
         raise _Irregular
+    refuse_totals(layout.name, columns)
     chosen = [
         columns[layout.header.index(column)].alias(name)
         for column, name in zip(selection.columns, selection.names, strict=True)

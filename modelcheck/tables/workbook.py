@@ -14,6 +14,7 @@ from modelcheck.tables.header import (
 )
 from modelcheck.tables.raw import Selection
 from modelcheck.tables.scans import Scan, frame_of
+from modelcheck.tables.totals import refuse_totals
 
 _FAILURES = {"NA": "#N/A", "Div0": "#DIV/0!", "Name": "#NAME?"}
 
@@ -38,6 +39,7 @@ def scan_workbook(name: str, content: bytes, sheet: str | None, wanted: frozense
     header = tuple(top[titles])
     if (text := text.slice(titles + 1)).is_empty():
         raise ModelcheckError(f"{name}: the table has no rows.")
+    refuse_totals(name, text.get_columns())
     stored = pl.DataFrame(cells(titles + 1))
 
     def place(index: int) -> str:
