@@ -165,3 +165,5 @@ def test_a_baseline_table_that_lacks_a_query_never_passes():
         "baseline": {"data": {"id": [1, 2], "y_score": [2, 1]}},
     }
     assert only("ndcg >= baseline", data, keys=keys).status == "inconclusive"
+    keys["baseline"] = {"data": {"id": [1, 2, 3, 4], "y_score": [2, 1, None, 1]}}
+    assert only("ndcg >= baseline", data, keys=keys).status == "pass"

@@ -335,3 +335,9 @@ def test_slices_times_pairs_of_labels_just_beyond_16_bits():
     assert modelcheck.evaluate(
         [{"check": "tp(label=2) == 13", "by": "shop"}], pairs(labels, labels, shop=shops)
     )
+
+
+@pytest.mark.parametrize("labels", [127, 128, 129])
+def test_label_counts_at_the_edge_of_a_byte(labels):
+    data = {"y_pred": list(range(labels)) * 5}
+    assert only(f"selection_rate(label={labels - 1}) > 0", data).value == 1 / labels

@@ -193,3 +193,10 @@ def test_missing_rate_sees_the_rows_that_the_model_left_out():
 def test_an_infinite_row_is_among_the_rows_but_not_among_the_missing():
     data = {"y_true": [1, None] + [0] * 8, "y_score": [float("inf")] + [0.5] * 9}
     assert "infinite" in only("roc_auc >= 0", data, allow_missing="10%").reason
+
+
+def test_the_reason_counts_the_rows_and_names_only_their_cause():
+    reason = only("mae <= 1", pairs([1, 1, 1, 1], [1, 1, 1, None])).reason
+    assert reason == "1 of 4 rows (25%) has no y_pred; allow_missing is 0%"
+    data = PREDICTED | {"shop": ["a", None]}
+    assert "NULL there" in only("accuracy >= 1", data, keys=LEFT_OUT, where="shop = 'a'").reason

@@ -9,6 +9,7 @@ from pytest import approx
 from scipy.stats import binomtest
 
 import modelcheck
+from modelcheck.verdict.judge import _to_settle
 
 pytestmark = pytest.mark.filterwarnings("error")
 OLD = {"baseline": {"columns": {"prediction": "old"}}}
@@ -431,3 +432,43 @@ def test_a_waiver_may_spell_its_slice_as_the_table_does():
     assert (
         only("accuracy >= 1", pairs([1], [0], x=[1.0]), by="x", waive=[waiver]).severity == "warn"
     )
+
+
+def test_only_a_result_that_was_not_judged_has_a_reason():
+    found = results("accuracy >= 0.5", hits(a=(1, 1), b=(0, 1)), by="shop")
+    assert [(one.status, one.reason) for one in found] == [("pass", None), ("fail", None)]
+    assert "the target is constant" in only("r2 > 0", pairs([1, 1], [1, 2])).reason
+
+
+def test_rows_that_both_models_miss_are_neither_fixed_nor_broken():
+    data = pairs([1] * 6, [1, 0, 0, 0, 0, 0], old=[0, 1, 1, 0, 0, 0])
+    assert "fixed 1 row and broke 2" in only("accuracy >= baseline", data, keys=OLD).note
+
+
+def test_the_rarer_class_is_one_that_the_slice_has():
+    data = pairs("a a b b b c", "a a b b b c", shop=[1, 1, 1, 1, 1, 2])
+    assert [one.support for one in results("mcc > 0", data, by="shop")] == [2, 0]
+
+
+def test_npv_rests_on_the_predicted_negatives():
+    result = only("npv > 0", pairs("1 1 0 0 0 0 0 1", "1 1 1 0 0 0 0 0"), confidence=0.95)
+    assert result.interval == approx(binomtest(4, 5).proportion_ci(method="wilson"))
+
+
+def test_one_reversed_slice_does_not_suggest_that_the_score_is_the_other_labels():
+    data = pairs([1, 0, 1, 0], None, y_score=[0, 1, 1, 0], shop=[1, 1, 2, 2])
+    rule = {"check": "roc_auc > 0.5", "by": "shop"}
+    assert "below chance" not in str(modelcheck.evaluate([rule], data))
+    assert "below chance" in str(modelcheck.evaluate([rule | {"where": "shop = 1"}], data))
+
+
+def test_the_interval_of_a_difference_of_gaps_is_even_for_equal_models():
+    data = hits(a=(390, 400), b=(200, 400))
+    data["old"] = [1 if n % 400 >= (10 if n < 400 else 200) else 0 for n in range(800)]
+    result = only("gap(accuracy) <= baseline", data, keys=OLD, by="shop", confidence=0.95)
+    lower, upper = result.difference_interval
+    assert upper == approx(-lower)
+
+
+def test_the_rows_that_would_settle_a_doubt_are_rounded_up():
+    assert [_to_settle(rows).split()[1] for rows in (1201, 95.5)] == ["1,300", "96"]
