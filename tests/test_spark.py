@@ -315,6 +315,40 @@ def test_no_verdict_on_part_of_the_files(spark, tmp_path, monkeypatch):
     assert "delta" in message(lake)
 
 
+def in_files(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode("latin-1"))
+    return {"engine": "spark", "path": str(folder)}
+
+
+def test_files_at_any_depth_count_and_a_glob_keeps_hives_columns(spark, tmp_path):
+    nested = {"a.csv": 'x,t\n1,"a ""b"""\n', "late/later/b.csv": "x,t\n3,c\n"}
+    assert only("mean(x) > 0", in_files(tmp_path / "nested", nested)).value == 2
+    source = in_files(tmp_path / "hive [1]", {"c=01/a.csv": "x\n1\n", "c=02/a.csv": "x\n3\n"})
+    rules = {"data": source | {"path": "c=*/*.csv"}, "rules": [{"check": "rows > 0", "by": "c"}]}
+    (file := tmp_path / "hive [1]/a.yaml").write_text(json.dumps(rules))
+    assert [one.slice["c"] for one in modelcheck.evaluate(file).results] == ["01", "02"]
+    with refused("** is one folder deep"):
+        only("rows > 0", {"engine": "spark", "path": f"{tmp_path}/nested/**/*.csv"})
+
+
+@pytest.mark.parametrize(
+    ("files", "why"),
+    [
+        ({"day=1/a.csv": "x\n1\n", "b.csv": "x\n0\n"}, "day=VALUE, and some are not"),
+        ({"a.csv": "x\n1\n", "b.csv": ""}, "is empty"),
+        ({"a.csv": 'x,t\n1,"ä"\n'}, "not UTF-8"),
+        ({"a.csv": 'x,t\n1,"a\n0,b"\n'}, "does not close"),
+        ({"a.csv": "x,t\n1,a\nx,t\n"}, "repeats the header"),
+        ({"a.jsonl": '{"x": 1, "t": "}{"}\n{"x": 1} {"x": 0}'}, "more than one object"),
+    ],
+)
+def test_what_spark_would_pass_over_is_refused(spark, tmp_path, files, why):
+    with refused(why):
+        only("rows > 0", in_files(tmp_path, files))
+
+
 def test_the_name_of_a_table_may_be_a_secret(spark, monkeypatch):
     monkeypatch.setenv("TABLE", "hidden_schema.hidden_table")
     with refused("${TABLE}", "cannot be found") as caught:

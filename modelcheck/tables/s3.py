@@ -18,7 +18,8 @@ ATTEMPTS = 2
 
 
 def s3_files(source: Source) -> list[File]:
-    path = PurePosixPath(filled_in(source.path or "").partition("://")[2])
+    address = filled_in(source.path or "")
+    path = PurePosixPath(address.partition("://")[2])
     endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
     region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
     store = fs.S3FileSystem(
@@ -46,17 +47,23 @@ def s3_files(source: Source) -> list[File]:
         )
 
     itself = store.get_file_info(str(path))
-    if itself.is_file:
+    if itself.is_file and itself.size and not address.endswith("/"):
         return [file(itself, None)]
-    root = path if itself.type == fs.FileType.Directory else fixed_start(path)
+    root = fixed_start(path) if itself.type == fs.FileType.NotFound else path
     listed = store.get_file_info(fs.FileSelector(str(root), allow_not_found=True, recursive=True))
-    matches: dict[Any, Any] = {
-        PurePosixPath(info.path).relative_to(root): info
-        for info in listed
-        if info.is_file and (root == path or _fits(info.path.split("/"), path.parts))
-    }
+    folders = {info.path.rpartition("/")[0] for info in listed}
+    matches: dict[Any, Any] = {}
+    for info in listed:
+        marks_folder = not info.size and (info.path in folders or info.path.endswith("_$folder$"))
+        is_named = root == path or _fits(info.path.split("/"), path.parts)
+        if info.is_file and is_named and not marks_folder:
+            if "//" in info.path:
+                raise ModelcheckError(f"{source.path}: an object has // in its key. Rename it.")
+            matches[PurePosixPath(info.path).relative_to(root)] = info
     if wanted := data_files(matches, source):
         return [file(matches[inside], inside) for inside in wanted]
+    if itself.is_file:
+        return [file(itself, None)]
     raise ModelcheckError(f"{source.path}: no objects were found there.")
 
 

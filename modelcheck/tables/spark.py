@@ -2,13 +2,11 @@
 
 import os
 import pickle
-import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -18,26 +16,16 @@ from pyspark.errors import PySparkRuntimeError
 from pyspark.serializers import CPickleSerializer
 from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 
-from modelcheck.errors import ModelcheckError, some
+from modelcheck.errors import ModelcheckError
 from modelcheck.parts import PART_ROWS
-from modelcheck.tables.locations import ending_of
 from modelcheck.tables.raw import Raw, Selection
 from modelcheck.tables.secrets import filled_in, hide, texts_of
 from modelcheck.tables.source import Source
 from modelcheck.tables.spark_errors import plain_errors
+from modelcheck.tables.spark_files import STRICT, read_files
 from modelcheck.tables.spark_parts import OnSpark
 from modelcheck.tables.spark_tasks import Record, Task
 
-# Whatever the session's settings say, no file or row is passed over, and text stays as it is spelt.
-_STRICT = {"ignoreCorruptFiles": "false", "ignoreMissingFiles": "false", "mode": "FAILFAST"}
-_CSV = {"header": "true", "escape": '"', "enforceSchema": "false", "columnPruning": "false"}
-_FORMATS: dict[str, tuple[str, dict[str, str]]] = {
-    **dict.fromkeys(["", ".parquet", ".pq", ".parq"], ("parquet", {})),
-    **dict.fromkeys([".json", ".jsonl", ".ndjson"], ("json", {"primitivesAsString": "true"})),
-    ".orc": ("orc", {}),
-    ".csv": ("csv", _CSV),
-    ".tsv": ("csv", _CSV | {"sep": "\t"}),
-}
 _TIMES = (types.TimestampType, types.TimestampNTZType, types.DateType)
 
 
@@ -72,8 +60,8 @@ def _frame(source: Source, name: str) -> DataFrame:
     if frame is None:
         session = _classic(SparkSession.getActiveSession() or _new_session(), name)
         if source.table:
-            return session.read.options(**_STRICT).table(filled_in(source.table))
-        return _files(session, _address(source), name)
+            return session.read.options(**STRICT).table(filled_in(source.table))
+        return read_files(session, source, name)
     if not isinstance(frame, DataFrame) or frame.isStreaming:
         kind = "stream" if isinstance(frame, DataFrame) else type(frame).__name__
         raise ModelcheckError(f"{name}: a Spark {kind} is not a table. Give a batch DataFrame.")
@@ -113,49 +101,6 @@ def _new_session() -> SparkSession:
     if str(session.sparkContext.master).startswith("local") and "PYSPARK_PYTHON" not in os.environ:
         session.sparkContext.pythonExec = sys.executable  # not the first python3 on PATH
     return session
-
-
-def _address(source: Source) -> str:
-    path = filled_in(source.path or "")
-    if re.match(r"[\w+.-]{2,}:/", path):
-        return path
-    typed, base = Path(path).expanduser(), source.base.absolute()
-    if (base / typed).exists():  # then it is no glob
-        return f"file:{_literal(base / typed)}"
-    return f"file:{_literal(base) / typed}"
-
-
-def _literal(path: Path) -> Path:
-    return Path(re.sub(r"[][*?{}]", r"\\\g<0>", str(path)))
-
-
-def _files(session: SparkSession, address: str, name: str) -> DataFrame:
-    if _is_delta(session, address):  # read as Parquet, it would bring back the deleted rows
-        return session.read.options(**_STRICT).format("delta").load(address)
-    listing = session.read.format("binaryFile").load(address)
-    endings = {ending_of(Path(file)).removesuffix(".gz") for file in listing.inputFiles()}
-    if not endings:
-        raise ModelcheckError(f"{name}: no files were found there.")
-    if len(endings) > 1 or not endings <= _FORMATS.keys():
-        raise ModelcheckError(
-            f"{name}: the files end in {some(sorted(endings))}, and on Spark they must all be "
-            "Parquet, ORC, CSV, TSV or JSON Lines. Narrow the path, or give a frame or a `table`."
-        )
-    format, options = _FORMATS[endings.pop()]
-    reader = session.read.format(format).options(**_STRICT, **options)
-    # Spark would take a folder `store=007` for the number 7.
-    folders = {one.name for one in listing.schema.fields[4:] if one.dataType != types.DateType()}
-    fields = [
-        types.StructField(one.name, types.StringType()) if one.name in folders else one
-        for one in reader.load(address).schema
-    ]
-    return reader.schema(types.StructType(fields)).load(address)
-
-
-def _is_delta(session: SparkSession, address: str) -> bool:
-    java: Any = session
-    log = java._jvm.org.apache.hadoop.fs.Path(address, "_delta_log")
-    return bool(log.getFileSystem(java._jsc.hadoopConfiguration()).globStatus(log))
 
 
 def _near(frame: DataFrame, column: str, start: datetime, end: datetime) -> DataFrame:

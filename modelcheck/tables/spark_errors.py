@@ -17,6 +17,9 @@ INSTALL = (
 )
 _REMEDIES = {
     "No module named|PYTHON_VERSION_MISMATCH|Cannot run program": INSTALL,
+    "PARQUET_TYPE_ILLEGAL|PARQUET_COLUMN_DATA_TYPE_MISMATCH|CSV header does not conform": (
+        "Spark needs the same columns and types in every file, and no times in nanoseconds."
+    ),
     "OutOfMemory|heap space|TaskResultLost|maxResultSize": (
         "Raise spark.driver.memory and spark.driver.maxResultSize, or spark.executor.memory."
     ),
