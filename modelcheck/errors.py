@@ -1,9 +1,14 @@
 """The one exception that modelcheck raises on purpose, and the wording that its messages share."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import islice
+
+PASSWORD = re.compile(
+    r"://[^/:\s]*:(.+)@|[?&]\w*password=([^&]+)|\b(?:password|pwd|token|secret)=([^&;\s]+)", re.I
+)
 
 
 class ModelcheckError(Exception):
@@ -28,8 +33,13 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 def some(values: Iterable[object], most: int = 8) -> str:
     """The first few values, quoted and cut to a length that a message can carry."""
-    first = [repr(str(value)[:60]) for value in islice(values, most + 1)]
+    texts = (PASSWORD.sub(_starred, str(value)[:1000]) for value in islice(values, most + 1))
+    first = [repr(text[:60]) for text in texts]
     return ", ".join(first[:most]) + (", ..." if len(first) > most else "")
+
+
+def _starred(found: re.Match[str]) -> str:
+    return found[0].replace(found[found.lastindex or 0], "***")
 
 
 def counted(number: int, noun: str) -> str:

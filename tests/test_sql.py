@@ -129,6 +129,12 @@ def test_a_check_never_writes(url, text):
     assert len(cells(query(url, "SELECT id FROM scored"), id="key")["id"]) == 4
 
 
+@pytest.mark.parametrize("rest", ["', nothing FROM scored", "' AS a, 'open;"])
+def test_no_stretch_of_a_secret_is_quoted_from_a_query(port, monkeypatch, rest):
+    monkeypatch.setenv("KEY", "-".join(["hush"] * 20))
+    assert "hush" not in refusal(query(port, "SELECT '${KEY}" + rest), id="key")
+
+
 def test_a_function_cannot_write_either(port):
     execute(
         port, "CREATE FUNCTION wipe() RETURNS int AS 'DELETE FROM scored RETURNING 1' LANGUAGE sql"

@@ -3,6 +3,7 @@
 import pytest
 from loading import asking, refusal, saved
 
+import modelcheck
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.load import load
 from modelcheck.tables.secrets import guarded
@@ -29,6 +30,19 @@ def test_a_piece_of_a_value_is_hidden_too(monkeypatch):
     assert str(caught.value).endswith("the bucket '${LAKE}'")
 
 
+def test_a_value_is_hidden_when_cut_short_or_in_lower_case(monkeypatch):
+    monkeypatch.setenv("KEY", "TenantHushHush")
+    with pytest.raises(ModelcheckError) as caught, guarded("data", "select '${KEY}'"):
+        raise OSError("no tenanthushhush.t near ...tHushHush")
+    assert str(caught.value).endswith("no ${KEY}.t near ...${KEY}")
+
+
+def test_a_url_in_the_wrong_place_keeps_its_password():
+    with pytest.raises(ModelcheckError, match="unknown key") as caught:
+        modelcheck.evaluate({"data": {"db://me:hush@host": None}, "rules": ["rows > 0"]})
+    assert "hush" not in str(caught.value)
+
+
 def test_an_unset_name_is_named(monkeypatch):
     monkeypatch.delenv("LAKE", raising=False)
     assert "LAKE is not set" in refusal(Source("${LAKE}/t.csv"))
@@ -47,7 +61,13 @@ def test_no_failure_shows_the_value(tmp_path, monkeypatch, path):
 
 
 @pytest.mark.parametrize(
-    "url", ["${URL}", "db://me:p%40ss-word@host/x", "db://h?password=p@ss-word"]
+    "url",
+    [
+        "${URL}",
+        "db://me:p%40ss-word@host/x",
+        "db://h?password=p@ss-word",
+        "db://h?sslpassword=p@ss-word",
+    ],
 )
 def test_a_password_is_hidden_in_another_library_s_message(monkeypatch, url):
     monkeypatch.setenv("URL", "db://me:p%40ss-word@host/x")

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from numbers import Number
 from pathlib import Path
 
-from modelcheck.errors import ModelcheckError
+from modelcheck.errors import ModelcheckError, some
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Node:
             return None
         names = [_spelling(key) or str(key) for key in self.value]
         return {
-            name: self._child(value, f"[{name!r}]", repr(name))
+            name: self._child(value, f"[{some([name])}]", some([name]))
             for name, value in zip(names, self.value.values(), strict=True)
         }
 

@@ -8,11 +8,10 @@ from urllib.parse import unquote
 
 from polars.exceptions import PanicException
 
-from modelcheck.errors import ModelcheckError
+from modelcheck.errors import PASSWORD, ModelcheckError
 from modelcheck.tables.source import Source
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
-_PASSWORD = re.compile(r"://[^/:\s]*:(.+)@|\b(?:password|pwd|token|secret)=([^&;\s]+)", re.I)
 
 
 def filled_in(text: str) -> str:
@@ -38,7 +37,8 @@ def texts_of(source: Source) -> list[str]:
 def hide(message: str, *typed: str | None, pieces: bool = False) -> str:
     """The message without the secrets of these fields of a source, which are given as typed.
 
-    `pieces` is for another library's message, which may quote a bucket, a host or a folder alone.
+    `pieces` is for another library's message, which may quote a bucket, a host or a folder alone,
+    cut a value short, or change its case.
     """
     masks: dict[str, str] = {}
     for text in filter(None, typed):
@@ -48,8 +48,11 @@ def hide(message: str, *typed: str | None, pieces: bool = False) -> str:
             if pieces:
                 address = re.sub(r"^\w+://", "", value)  # the scheme is no secret
                 masks |= dict.fromkeys(re.findall(r"\w[^/\\:@?&=\s]{2,}", address), variable[0])
+                words = re.findall(r"\w{5,}", message)
+                cut = (word for word in words if word.casefold() in address.casefold())
+                masks |= dict.fromkeys(cut, variable[0])
         whole = _VARIABLE.sub(lambda variable: os.environ.get(variable[1], ""), text)
-        for password in (found[1] or found[2] for found in _PASSWORD.finditer(whole)):
+        for password in (found[found.lastindex or 0] for found in PASSWORD.finditer(whole)):
             masks |= dict.fromkeys([password, unquote(password)], "***")
     masks.pop("", None)
     if not masks:

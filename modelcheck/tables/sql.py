@@ -28,6 +28,8 @@ T = TypeVar("T")
 
 SILENT_SECONDS = 60  # how long a database may send nothing, unless this variable says otherwise:
 PATIENCE = "MODELCHECK_SQL_TIMEOUT"
+# PostgreSQL quotes a stretch of the statement: our wrapping, or a piece of a secret.
+_EXCERPT = re.compile(r"\nLINE \d+: .*\n *\^")
 
 
 def open_query(source: Source, role: str) -> Raw:
@@ -69,11 +71,16 @@ def open_query(source: Source, role: str) -> Raw:
 
 def _one_statement(query: str, database: Database, name: str) -> str:
     """The query without its closing semicolon, since it is to stand inside another."""
+    if re.match(r"\s*(insert|update|delete|merge|create|drop|alter|truncate)\b", query, re.I):
+        raise ModelcheckError(f"{name}: a check never writes. Give one SELECT as `query`.")
     if ";" not in query:
         return query
-    from sqlglot import TokenType, tokenize
+    from sqlglot import TokenError, TokenType, tokenize
 
-    tokens = tokenize(query, database.dialect)
+    try:
+        tokens = tokenize(query, database.dialect)
+    except TokenError:
+        raise ModelcheckError(f"{name}: `query` leaves a quote or a comment open.") from None
     while tokens and tokens[-1].token_type == TokenType.SEMICOLON:
         query = query[: tokens.pop().start]
     if any(token.token_type == TokenType.SEMICOLON for token in tokens):
@@ -116,9 +123,11 @@ def _connected(database: Database, address: str, base: Path) -> Iterator[Fetch]:
         with suppress(Exception):  # a call is still under way, so nothing may be closed
             _waiting(2, connection.cancel)
         raise
-    except Exception:
+    except Exception as error:
         with suppress(Exception):
             _waiting(2, close)
+        if _EXCERPT.search(str(error)):
+            raise RuntimeError(_EXCERPT.sub("", str(error))) from None
         raise
     _waiting(seconds, close)
 
