@@ -165,5 +165,6 @@ def test_a_baseline_table_that_lacks_a_query_never_passes():
         "baseline": {"data": {"id": [1, 2], "y_score": [2, 1]}},
     }
     assert only("ndcg >= baseline", data, keys=keys).status == "inconclusive"
+    assert only("ndcg >= baseline", data, keys=keys, allow_missing="50%").value == 1
     keys["baseline"] = {"data": {"id": [1, 2, 3, 4], "y_score": [2, 1, None, 1]}}
     assert only("ndcg >= baseline", data, keys=keys).status == "pass"

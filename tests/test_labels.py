@@ -341,3 +341,8 @@ def test_slices_times_pairs_of_labels_just_beyond_16_bits():
 def test_label_counts_at_the_edge_of_a_byte(labels):
     data = {"y_pred": list(range(labels)) * 5}
     assert only(f"selection_rate(label={labels - 1}) > 0", data).value == 1 / labels
+
+
+def test_a_label_without_weight_still_counts_in_a_macro_average():
+    data = pairs("a b c", "a b c", w=[1, 1, 0])
+    assert only("f1(average=macro) > 0", data, keys={"columns": {"weight": "w"}}).value == 2 / 3

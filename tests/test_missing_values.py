@@ -198,5 +198,6 @@ def test_an_infinite_row_is_among_the_rows_but_not_among_the_missing():
 def test_the_reason_counts_the_rows_and_names_only_their_cause():
     reason = only("mae <= 1", pairs([1, 1, 1, 1], [1, 1, 1, None])).reason
     assert reason == "1 of 4 rows (25%) has no y_pred; allow_missing is 0%"
+    assert "2 of 4 rows (50%) have" in only("mae <= 1", pairs([1] * 4, [1, 1, None, None])).reason
     data = PREDICTED | {"shop": ["a", None]}
     assert "NULL there" in only("accuracy >= 1", data, keys=LEFT_OUT, where="shop = 'a'").reason

@@ -139,10 +139,45 @@ def test_a_row_of_totals_is_refused(last):
             value("r2", table)
 
 
-@pytest.mark.parametrize("last", ["Total,2,2", "Total,9,9\nTotal,20,20"])
+@pytest.mark.parametrize("last", ["Total,2,2", "Total,90,90", "Total,9,9\nTotal,20,20"])
 def test_other_rows_called_total_are_rows(last):
     write("t.csv", f"shop,y_true,y_pred\na,1,1\nb,3,3\nc,5,5\n{last}\n")
     assert value("mae", "t.csv") == 0
+
+
+def test_a_label_is_not_a_total():
+    write("t.csv", "y_true,y_pred,damage\n1,1,Partial\n0,0,Partial\n1,1,Total\n")
+    assert value("accuracy", "t.csv") == 1
+
+
+@pytest.mark.parametrize("again", ["y_pred,y_true", "Y_TRUE, Y_Pred"])
+def test_a_header_repeated_in_another_order_or_case(again):
+    text = f"y_true,y_pred\ny_true,y_true\n{again}\ncat,cat\n"
+    write("t.csv", text)
+    workbook("t.xlsx", Scores=[line.split(",") for line in text.splitlines()])
+    for table in ("t.csv", "t.xlsx"):
+        with refused(" 3: the header is repeated"):
+            value("accuracy", table)
+
+
+@pytest.mark.parametrize("engine", ["xlsxwriter", "openpyxl"])
+def test_formulas_that_were_never_calculated_are_missing(engine):
+    table = pd.DataFrame({"y_true": [1, "=1+1"], "y_pred": [1, "=100*5"]})
+    table.to_excel("t.xlsx", index=False, engine=engine)
+    report = modelcheck.evaluate(["mae <= 0", "accuracy >= 1"], "t.xlsx")
+    assert [one.status for one in report.results] == ["inconclusive"] * 2
+    assert "never calculated" in str(report)
+
+
+def test_percentages_are_not_labels():
+    write("t.csv", "y_true,y_pred\n1,90%\n1,1\n0,0\n")
+    with refused("fractions such as 90%"):
+        value("accuracy", "t.csv")
+
+
+def test_labels_and_slices_with_a_decimal_comma():
+    write("t.csv", "y_true;y_pred;y_score;g\n1,0;1;0,9;1,0\n0,0;0;0,2;1\n")
+    assert value("roc_auc", "t.csv") == value("accuracy", "t.csv", by="g") == 1
 
 
 def in_parquet(columns):

@@ -472,3 +472,10 @@ def test_the_interval_of_a_difference_of_gaps_is_even_for_equal_models():
 
 def test_the_rows_that_would_settle_a_doubt_are_rounded_up():
     assert [_to_settle(rows).split()[1] for rows in (1201, 95.5)] == ["1,300", "96"]
+
+
+def test_a_slice_that_only_the_reference_has_counts_no_rows():
+    keys = {"reference": {"g": ["BR", "BR", "DE", "DE", "FR"]}}
+    options = {"keys": keys, "by": "g", "where": "g <> 'FR'"}
+    found = statuses("rows >= reference * 0.5", {"g": ["DE", "DE"]}, **options)
+    assert found == {"DE": "pass", "BR": "fail"}

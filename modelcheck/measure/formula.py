@@ -111,7 +111,7 @@ class Measure:
             return values, np.ones(values.shape)
         if self._counts_by_label:
             positives = sums["tp"] + sums["fn"]
-            present = (positives + sums["fp"]).real > 0
+            present = (positives + sums["fp"] + sums.get("unweighted", 0)).real > 0
             worst = self.metric.bounds[self.metric.better == "lower"]
             values = np.where(np.isnan(values), worst, values)
         else:

@@ -65,7 +65,8 @@ class LabelColumns:
 
     def _refuse_fractions(self, need: Need, texts: pl.Series) -> None:
         if need != self.target and self.listed is None:
-            numbers = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+            plain = texts.str.replace(",", ".", literal=True).str.replace(r"\s*%$", "e-2")
+            numbers = plain.cast(pl.Float64, strict=False)
             fractions = texts.filter(numbers.is_finite() & (numbers != numbers.floor()))
             if len(fractions):
                 raise ModelcheckError(

@@ -19,6 +19,9 @@ def add_up(rows: Rows) -> Totals:
     tally, groups, weight = rows.study.tally, rows.groups, rows.weight
     if isinstance(tally, Confusion):
         counts = confusion(groups, rows("target"), rows("prediction"), rows.batch.classes, weight)
+        if weight is not None and not weight.all():  # their labels still count in an average
+            plain = confusion(groups, rows("target"), rows("prediction"), rows.batch.classes, None)
+            counts["unweighted"] = plain["tp"] + plain["fn"] + plain["fp"]
         return Totals(dict(counts.items()))
     if isinstance(tally, Distinct):
         return Totals({"distinct": _distinct(groups, rows("column")), "weight": groups.sum()})

@@ -61,7 +61,8 @@ def covering(first: int, last: int, period: Period, timezone: str) -> Windows:
     except (OverflowError, ValueError):
         raise ModelcheckError(
             f"`every: {period}` cannot cover the times from {_iso(first)} to {_iso(last)}: the "
-            f"limit is {MOST_WINDOWS:,} windows. Mend the stray time, or add `last` or `where`."
+            f"limit is {MOST_WINDOWS:,} windows, within the years 2 to 9998. Mend the stray "
+            "time, or add `last` or `where`."
         ) from None
     return _named(starts, period)
 

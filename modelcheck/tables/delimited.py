@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
-from itertools import chain, islice
+from itertools import islice
 from typing import IO
 
 import numpy as np
@@ -12,7 +12,7 @@ import polars as pl
 
 from modelcheck.errors import ModelcheckError, counted
 from modelcheck.parts import in_threads
-from modelcheck.tables.header import repeats_header
+from modelcheck.tables.header import is_header, repeated_header
 from modelcheck.tables.layout import Layout, find_layout, rows_of, with_decimal_dots
 from modelcheck.tables.raw import Selection
 from modelcheck.tables.scans import Scan, flag_empty_rows
@@ -161,7 +161,7 @@ def _too_long(cells: Sequence[str], width: int) -> bool:
 
 def _selected(block: pl.DataFrame, layout: Layout, selection: Selection) -> pl.DataFrame:
     columns = block.get_columns()
-    if repeats_header(columns, layout.header).any():
+    if repeated_header(columns, layout.header) is not None:
         raise _Irregular
     refuse_totals(layout.name, columns)
     chosen = [
@@ -190,7 +190,7 @@ def _rows(text: Text, layout: Layout) -> Iterator[tuple[int, list[str]]]:
 
 
 def _fault(text: Text, layout: Layout) -> ModelcheckError:
-    header = [name.strip() for name in layout.header]
+    header = layout.header
     for line, cells in _rows(text, layout):
         place = f"{layout.name}, line {line:,}"
         if any("\0" in cell for cell in cells):
@@ -200,11 +200,8 @@ def _fault(text: Text, layout: Layout) -> ModelcheckError:
                 f"{place}: the row has too many cells: {len(cells)}, under a header of "
                 f"{len(header)}. Quote cells that hold {layout.separator!r}, and name every column."
             )
-        padded = chain(cells, [""] * len(header))
-        if all(
-            cell.strip('\ufeff" \t') == name
-            for name, cell in zip(header, padded, strict=False)
-            if name
+        if is_header(
+            [cell for cell, name in zip(cells, header, strict=False) if name.strip()], header
         ):
             return ModelcheckError(f"{place}: the header is repeated among the rows. Remove it.")
     return ModelcheckError(

@@ -10,6 +10,7 @@ from modelcheck.errors import ModelcheckError, some
 from modelcheck.tables.table import Need
 
 TITLE_LINES = 100  # the most that may stand above a header
+_WRAPPING = '\ufeff" \t'
 
 
 def folded(name: str) -> str:
@@ -90,16 +91,28 @@ def _filled_width(cells: Sequence[str]) -> int:
     return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
 
 
-def repeats_header(columns: Sequence[pl.Series], header: Sequence[str]) -> pl.Series:
-    """Which rows are the header again, as when files were joined end to end."""
-    named = [
-        (cells, name.strip()) for cells, name in zip(columns, header, strict=True) if name.strip()
-    ]
-    same = pl.Series([bool(named) and all(cells.dtype == pl.String for cells, _ in named)])
-    for cells, name in named:
-        if not same.any():
-            break
-        same = same & cells.str.contains(name, literal=True)
-        if same.any():
-            same = same & (cells.str.strip_chars('\ufeff" \t') == name)
-    return same
+def is_header(cells: Sequence[str | None], header: Sequence[str]) -> bool:
+    """Whether the row is the header again, in whatever case and order."""
+    own, names = (
+        sorted(filter(None, (folded((cell or "").strip(_WRAPPING)) for cell in row)))
+        for row in (cells, header)
+    )
+    return bool(names) and own == names
+
+
+def repeated_header(columns: Sequence[pl.Series], header: Sequence[str]) -> int | None:
+    """The first row that is the header again, as when files were joined end to end."""
+    names = [name.strip() for name in header if name.strip()]
+    named = [cells for cells, name in zip(columns, header, strict=True) if name.strip()]
+    if not named or any(cells.dtype != pl.String for cells in named):
+        return None
+    rows = named[0].str.contains_any(names, ascii_case_insensitive=True).arg_true()
+    if rows.is_empty():
+        return None
+    for cells in named:
+        bare = cells.gather(rows).str.strip_chars(_WRAPPING).str.to_lowercase()
+        rows = rows.filter(bare.is_in([name.lower() for name in names]))
+    suspects = pl.DataFrame({str(n): cells.gather(rows) for n, cells in enumerate(named)})
+    firsts = suspects.to_struct().is_first_distinct()
+    found = zip(rows.filter(firsts), suspects.filter(firsts).iter_rows(), strict=True)
+    return next((row for row, cells in found if is_header(cells, header)), None)

@@ -35,6 +35,10 @@ class Customs:
     def dot_is_certain(self) -> bool:
         return self.decimal == "." or (self.decimal is None and self.separator == ",")
 
+    @property
+    def comma_may_be_decimal(self) -> bool:
+        return bool(self.decimal or self.separator) and not self.dot_is_certain
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -64,8 +68,17 @@ def settled(values: pl.Series, kind: Kind, customs: Customs) -> pl.Series:
             if customs.dot_is_certain or len(proofs(values, ".")):
                 converted = plain_numbers(values)
         elif kind != "number":
+            if kind == "key" and customs.comma_may_be_decimal:
+                values = _without_comma_zero(values)
             converted = as_whole_numbers(values)
     return values if converted is None else converted
+
+
+def _without_comma_zero(text: pl.Series) -> pl.Series:
+    """A label or slice `1,0` is 1, as `1.0` is. `1,000` may be a thousand, and stays."""
+    if not text.str.contains(",0", literal=True).any():
+        return text
+    return text.str.replace(r"^\s*(-?(?:0|[1-9][0-9]*)),00?\s*$", "${1}")
 
 
 def evidence(

@@ -14,7 +14,7 @@ _WORD = re.compile(r"\s*((grand |sub)?total[es]?|totaal|sum|summe|gesamt(ergebni
 
 
 def refuse_totals(name: str, columns: Sequence[pl.Series]) -> None:
-    """One of the last rows has a word for a total, and a number as large as all above it."""
+    """One of the last rows has a word for a total, and a number that adds up those above it."""
     start = max(len(columns[0]) - LAST_ROWS, 0)
     for cells in (column for column in columns if column.dtype == pl.String):
         for row, word in enumerate(cells[start:].to_list(), start):
@@ -27,9 +27,11 @@ def refuse_totals(name: str, columns: Sequence[pl.Series]) -> None:
 
 
 def _adds_up(column: pl.Series, row: int) -> bool:
-    """The rows at hand may be only the last of a long file, so the total may be larger."""
+    """Many rows may be only the last of a long file, whose total is larger than theirs."""
     for decimal in ".,":
         numbers = read_numbers(column.cast(pl.String), decimal).to_numpy()
-        if row > 1 and abs(numbers[row]) >= 0.99 * abs(np.nansum(numbers[:row])) > 0:
+        total, above = abs(numbers[row]), abs(np.nansum(numbers[:row]))
+        is_new = numbers[row] not in numbers[:row]  # a label may equal the sum of a few others
+        if is_new and 0 < 0.99 * above <= total and (total <= 1.01 * above or row > 1000):
             return True
     return False

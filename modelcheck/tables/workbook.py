@@ -1,6 +1,9 @@
 """One sheet of an Excel workbook."""
 
+import re
+from io import BytesIO
 from typing import Any
+from zipfile import ZipFile
 
 import polars as pl
 
@@ -10,19 +13,22 @@ from modelcheck.tables.header import (
     folded,
     header_among,
     refuse_rows_above,
-    repeats_header,
+    repeated_header,
 )
 from modelcheck.tables.raw import Selection
 from modelcheck.tables.scans import Scan, frame_of
 from modelcheck.tables.totals import refuse_totals
 
 _FAILURES = {"NA": "#N/A", "Div0": "#DIV/0!", "Name": "#NAME?"}
+_SETTINGS = "xl/workbook.xml"
+_UNCALCULATED = re.compile(rb'(<c r="\w+")[^>]*><f\b[^>]*>[^<]*</f>(?:<v>0?</v>|<v ?/>)')
 
 
 def scan_workbook(name: str, content: bytes, sheet: str | None, wanted: frozenset[str]) -> Scan:
     import fastexcel
 
-    book = fastexcel.read_excel(content)
+    marked = _with_uncalculated_marked(content)
+    book = fastexcel.read_excel(marked or content)
     chosen = _choose(name, book.sheet_names, sheet)
 
     def cells(skip: int, dtypes: Any = None) -> Any:
@@ -45,9 +51,9 @@ def scan_workbook(name: str, content: bytes, sheet: str | None, wanted: frozense
     def place(index: int) -> str:
         return f"row {titles + index + 2:,}"
 
-    if len(repeats := repeats_header(text.get_columns(), header).arg_true()):
+    if (repeat := repeated_header(text.get_columns(), header)) is not None:
         raise ModelcheckError(
-            f"{name}, {place(repeats[0])}: the header is repeated among the rows. Remove it."
+            f"{name}, {place(repeat)}: the header is repeated among the rows. Remove it."
         )
 
     def column(title: str) -> pl.Series:
@@ -66,7 +72,32 @@ def scan_workbook(name: str, content: bytes, sheet: str | None, wanted: frozense
         return [frame_of(header, text.height, selection, column)]
 
     notes = [f"{counted(titles, 'row')} above the header passed over"] if titles else []
+    if marked:
+        notes.append("formulas that were never calculated are missing: open and save the workbook")
     return Scan(header, frames, text.height, notes=tuple(notes), place=place)
+
+
+def _with_uncalculated_marked(content: bytes) -> bytes | None:
+    """A script writes formulas with the value 0, or none, and asks Excel to work them out on
+    opening. This is such a workbook with #N/A in those cells, or None for any other.
+    """
+    if not content.startswith(b"PK"):
+        return None
+    with ZipFile(BytesIO(content)) as book:
+        names = book.namelist()
+        if _SETTINGS not in names or b'fullCalcOnLoad="1"' not in book.read(_SETTINGS):
+            return None
+        files = {name: book.read(name) for name in names}
+    marked = {
+        name: _UNCALCULATED.sub(rb'\1 t="e"><v>#N/A</v>', text) if b"</f>" in text else text
+        for name, text in files.items()
+    }
+    if marked == files:
+        return None
+    with ZipFile(stream := BytesIO(), "w") as copy:
+        for name, text in marked.items():
+            copy.writestr(name, text)
+    return stream.getvalue()
 
 
 def _as_shown(sheet: Any) -> pl.DataFrame:

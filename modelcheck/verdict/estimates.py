@@ -51,6 +51,8 @@ def estimate(number: int, data: Work, reference: Work | None) -> Estimates:
         if reference and number in reference.asked:
             partners = data.partners(number, reference)[layout.shown]
             one = _against_reference(one, reference, number, label, partners)
+            if rule.check.metric.name == "rows" and rule.by and not rule.every:
+                one = _with_vanished(one, _layout(number, reference), partners)
         if label is not None:
             one = replace(one, keys=[{**key, "label": label} for key in one.keys])
         each.append(one)
@@ -133,6 +135,20 @@ def _against_reference(
         return independent_difference(own.value, ends[0], both.compared_to, ends[1], factor)
 
     return replace(both, their_interval=their_interval, difference=difference)
+
+
+def _with_vanished(own: Estimates, reference: Layout, partners: Array) -> Estimates:
+    """A slice that only the reference has counts 0 rows: its feed has stopped."""
+    gone = np.setdiff1d(reference.shown, partners)
+    named, none = reference.slices.keys.named, np.zeros(len(gone))
+    return replace(
+        own,
+        keys=[*own.keys, *(named[number] for number in gone.tolist())],
+        value=np.append(own.value, none),
+        rows=np.append(own.rows, none),
+        support=np.append(own.support, none),
+        compared_to=np.append(own.compared_to, reference.census.rows[gone]),
+    )
 
 
 def _uncertainty(rule: Rule, question: Question, passes: Passes) -> Uncertainty:
