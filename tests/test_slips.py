@@ -229,6 +229,7 @@ def test_a_wider_array_gets_advice_that_fits(width, remedy):
         ("- accuracy > 0.9\n    by: g", "`- check: accuracy > 0.9`"),
         ("- accuracy > 0.9  # high\n\n    by: g", "`- check: accuracy > 0.9`"),
         ("- accuracy: 0.9", "`accuracy >= 0.9`"),
+        ("- metric: f1\n    min: 0.7", "unknown key 'metric'"),
         ("- MAE: 3", "`MAE <= 3`"),
         ("- f1(average=macro): '> 0.5'", "`f1(average=macro) > 0.5`"),
         ("- {check: f1 > 0, where: ts >= 2026-12-01}", "write '2026-12-01'"),

@@ -125,14 +125,14 @@ _LONG_RULE = record(OPTIONS, required=["check"])
 
 def _long_rule(node: Node) -> Any:
     """`accuracy: 0.9` is how other tools write a limit."""
-    for key, limit in (node.entries or {}).items():
-        if key not in OPTIONS and (metric := catalogue().get(key.partition("(")[0].casefold())):
-            text = limit.text or "LIMIT"
-            sign = "" if text[0] in "<>=≤≥" else "<= " if metric.better == "lower" else ">= "
-            raise limit.error(
-                f"unknown key {some([key])}. Write a check as a comparison, such as "
-                f"`{key[:60]} {sign}{text[:60]}`."
-            )
+    key, limit = next(iter((node.entries or {}).items()), ("check", node))
+    if key not in OPTIONS and (metric := catalogue().get(key.partition("(")[0].casefold())):
+        text = limit.text or "LIMIT"
+        sign = "" if text[0] in "<>=≤≥" else "<= " if metric.better == "lower" else ">= "
+        raise limit.error(
+            f"unknown key {some([key])}. Write a check as a comparison, such as "
+            f"`{key[:60]} {sign}{text[:60]}`."
+        )
     return _LONG_RULE.read(node)
 
 
