@@ -11,7 +11,7 @@ DATA = Path(__file__).parent / "data"
 ENOUGH_SECONDS = 6
 
 
-def seconds(work, most=5):
+def seconds(work, most=10):
     """The best of a few runs. A slow job gets fewer."""
     times = []
     while len(times) < most and sum(times) < ENOUGH_SECONDS:

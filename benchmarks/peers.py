@@ -5,6 +5,7 @@ python benchmarks/peers.py [--rows N] [--evidently PYTHON] [WORDS...]
 
 import argparse
 import math
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -174,12 +175,17 @@ def report(job, ours, peer, theirs):
     row(job, shown(ours), peer, shown(theirs), f"{theirs / ours:.2f}")
 
 
+@cache
+def timed(work):
+    """Its best time and its values. A job that has several peers is timed once."""
+    values = []
+    return seconds(lambda: values.append(work())), values[-1]
+
+
 def compare(job, ours, peer, theirs):
-    values = {}
-    own_time = seconds(lambda: values.update(ours=ours()))
-    their_time = seconds(lambda: values.update(theirs=theirs()))
-    if not isinstance(values["theirs"], str | None):
-        for own, other in zip(values["ours"], values["theirs"], strict=True):
+    (own_time, own_values), (their_time, their_values) = timed(ours), timed(theirs)
+    if not isinstance(their_values, str | None):
+        for own, other in zip(own_values, their_values, strict=True):
             assert math.isclose(own, other, rel_tol=1e-6), (job, peer, own, other)
     report(job, own_time, peer, their_time)
 
