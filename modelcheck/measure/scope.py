@@ -57,10 +57,11 @@ class Selector:
             masks.append(answer.fill_null(True).to_numpy())
             if answer.has_nulls():
                 unsure |= _why_null(part, condition, answer.is_null().to_numpy())
-        if scope.time and (times := part[scope.time].to_physical()).has_nulls():
+        if scope.time and (times := part[scope.time]).has_nulls():
             unsure[f"no {scope.time.name}"] = times.is_null().to_numpy()
         if scope.span:
-            masks.append(times.is_between(*scope.span, closed="left").fill_null(True).to_numpy())
+            inside = times.to_physical().is_between(*scope.span, closed="left")
+            masks.append(inside.fill_null(True).to_numpy())
         kept = reduce(np.logical_and, masks) if masks else None
         return None if kept is None or kept.all() else kept, unsure
 
@@ -150,11 +151,16 @@ class Slices:
         groups = Groups(self.size // self.width, rows, codes)
         if not (self.windows and self.scope.time):
             return groups
+        window = part.once(("windows", self.scope), lambda: self._windows_of(part))
+        return groups.within(window, self.width)
+
+    def _windows_of(self, part: Part) -> Array:
+        assert self.windows and self.scope.time
         times = part[self.scope.time].to_physical()
-        window = self.windows.of(times.fill_null(0).to_numpy())
+        window = self.windows.of((times.fill_null(0) if times.has_nulls() else times).to_numpy())
         if times.has_nulls():
             window[times.is_null().to_numpy()] = self.width - 1
-        return groups.within(window, self.width)
+        return narrow(window, self.width)
 
 
 def too_many_slices(by: tuple[Need, ...]) -> ModelcheckError:
