@@ -1,5 +1,6 @@
 """Timing one job beside its peers, in one run."""
 
+import compileall
 import gc
 import json
 import subprocess
@@ -9,6 +10,9 @@ from pathlib import Path
 
 DATA = Path(__file__).parent / "data"
 ENOUGH_SECONDS = 6
+
+# As pip does on installing, and has done for the peers. An editable install may have no bytecode.
+compileall.compile_dir(Path(__file__).parent.parent / "modelcheck", quiet=1)
 
 
 def seconds(work, most=10):
