@@ -1,5 +1,6 @@
 """Shorthand for the tests of reading tables."""
 
+import openpyxl
 import polars as pl
 import pytest
 
@@ -52,3 +53,14 @@ def saved(folder, text, name="t.csv", encoding="utf-8", **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.encode(encoding) if isinstance(text, str) else text)
     return Source(name, base=folder, **options)
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path

@@ -3,27 +3,17 @@
 from pathlib import Path
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 from checking import only, refused, value
 from command_line import TABLE, cli, folder, process, read_json, write  # noqa: F401
+from loading import workbook
 
 import modelcheck
 
 NAN = float("nan")
-
-
-def workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
 
 
 @pytest.mark.parametrize(

@@ -6,14 +6,13 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import duckdb
 import numpy as np
-import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from loading import asking, cells, refusal, saved, whole
+from loading import asking, cells, refusal, saved, whole, workbook
 
 import modelcheck
 from modelcheck.parts import PART_ROWS
@@ -171,17 +170,6 @@ def test_json_lines_with_a_late_key_or_a_broken_line(tmp_path, json_blocks):
     assert cells(saved(tmp_path, text + '{"p": 1, "q": 2}', "t.jsonl"), q="number")["q"][-1] == 2
     assert "line 151" in refusal(saved(tmp_path, text + '{"p": \n' + text, "t.jsonl"), p="number")
     assert "line 151" in refusal(saved(tmp_path, text + "[1]\n", "t.jsonl"), p="number")
-
-
-def workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return path
 
 
 def test_a_sheet_with_a_title_and_mixed_cells(tmp_path):
