@@ -1,5 +1,6 @@
 """The one walk through a folder, for tables and for rule files."""
 
+import os
 from pathlib import Path
 
 
@@ -9,4 +10,10 @@ def files_in(path: Path, above: frozenset[Path] = frozenset()) -> list[Path]:
         return [path]
     if (real := path.resolve()) in above:  # a link that leads in a circle
         return []
-    return [file for child in path.iterdir() for file in files_in(child, above | {real})]
+    files = []
+    with os.scandir(path) as entries:  # it knows a plain file without asking the disk again
+        for entry in entries:
+            child = path / entry.name
+            is_plain = entry.is_file(follow_symlinks=False)
+            files += [child] if is_plain else files_in(child, above | {real})
+    return files

@@ -1,10 +1,10 @@
 """JSON Lines, and the shapes of JSON that hold a table."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from itertools import chain
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,27 +20,21 @@ _SAMPLED_ROWS = 100
 
 def scan_json(name: str, text: Text) -> Scan:
     with text() as stream:
-        if (frame := _in_blocks(name, stream)) is not None:
+        blocks = iter(lambda: stream.read(BLOCK_CHARS) + stream.readline(), "")
+        head = next(blocks, "")
+        is_large_lines = len(head) >= BLOCK_CHARS and _holds_lines(head)
+        if not is_large_lines:
+            return _scan_whole(name, head + stream.read())
+        _parsed(name, _first_line(head), 1)
+        if (frame := _in_blocks(chain([head], blocks))) is not None:
             return scan_frame(frame, name)
     with text() as stream:
-        content = stream.read().strip()
-    if not content:
-        raise ModelcheckError(f"{name}: the file is empty, so there are no rows.")
-    if _holds_lines(name, content):
-        return _scan_lines(name, content)
-    if content.startswith("[") and (frame := _regular(pl.read_json, content)) is not None:
-        return scan_frame(frame, name)
-    return _scan_document(name, _parsed(name, content, 1))
+        return _scan_whole(name, stream.read())
 
 
-def _in_blocks(name: str, stream: IO[str]) -> pl.DataFrame | None:
-    """Large JSON Lines, if every block has the same columns. The text is never held whole."""
-    first = stream.read(BLOCK_CHARS)
-    if len(first) < BLOCK_CHARS or not _holds_lines(name, first):
-        return None
-    rest = iter(lambda: stream.read(BLOCK_CHARS) + stream.readline(), "")
+def _in_blocks(blocks: Iterable[str]) -> pl.DataFrame | None:
+    """JSON Lines, if every block has the same columns. The text is never held whole."""
     frames: list[pl.DataFrame] = []
-    blocks = chain([first + stream.readline()], rest)
     for frame in in_threads(partial(_regular, pl.read_ndjson), blocks):
         if frame is None or (frames and frame.schema != frames[0].schema):
             return None
@@ -48,11 +42,24 @@ def _in_blocks(name: str, stream: IO[str]) -> pl.DataFrame | None:
     return pl.concat(frames, rechunk=False)
 
 
-def _holds_lines(name: str, content: str) -> bool:
-    first = content[: max(content.find("\n"), 0)].rstrip()
-    if holds := first.startswith("{") and first.endswith("}"):
-        _parsed(name, first, 1)
-    return holds
+def _scan_whole(name: str, content: str) -> Scan:
+    if not (content := content.strip()):
+        raise ModelcheckError(f"{name}: the file is empty, so there are no rows.")
+    if _holds_lines(content):
+        return _scan_lines(name, content)
+    if content.startswith("[") and (frame := _regular(pl.read_json, content)) is not None:
+        return scan_frame(frame, name)
+    return _scan_document(name, _parsed(name, content, 1))
+
+
+def _first_line(content: str) -> str:
+    """Empty if there is no second."""
+    return content[: max(content.find("\n"), 0)].rstrip()
+
+
+def _holds_lines(content: str) -> bool:
+    first = _first_line(content)
+    return first.startswith("{") and first.endswith("}")
 
 
 def _parsed(name: str, text: str, line: int) -> Any:
@@ -71,6 +78,7 @@ def _parsed(name: str, text: str, line: int) -> Any:
 
 
 def _scan_lines(name: str, content: str) -> Scan:
+    _parsed(name, _first_line(content), 1)
     if (frame := _regular(pl.read_ndjson, content)) is not None:
         return scan_frame(frame, name)
     records = []
