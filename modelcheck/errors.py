@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import islice
 
-PASSWORD = re.compile(
+_PASSWORD = re.compile(
     r"://[^/:\s]*:(.+)@|[?&]\w*password=([^&]+)|\b(?:password|pwd|token|secret)=([^&;\s]+)", re.I
 )
 
@@ -33,13 +33,21 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 def some(values: Iterable[object], most: int = 8) -> str:
     """The first few values, quoted and cut to a length that a message can carry."""
-    texts = (PASSWORD.sub(_starred, str(value)[:1000]) for value in islice(values, most + 1))
+    texts = (_PASSWORD.sub(_starred, str(value)[:1000]) for value in islice(values, most + 1))
     first = [repr(text[:60]) for text in texts]
     return ", ".join(first[:most]) + (", ..." if len(first) > most else "")
 
 
+def passwords(text: str) -> list[str]:
+    return [_password(found) for found in _PASSWORD.finditer(text)]
+
+
+def _password(found: re.Match[str]) -> str:
+    return next(filter(None, found.groups()))
+
+
 def _starred(found: re.Match[str]) -> str:
-    return found[0].replace(found[found.lastindex or 0], "***")
+    return found[0].replace(_password(found), "***")
 
 
 def counted(number: int, noun: str) -> str:

@@ -66,7 +66,9 @@ class Rows:
         if name.startswith("centred_"):
             name = name.removeprefix("centred_")
             return self(name) - self.groups.each(self.centres[name])
-        if name in ("error", "positive", "score", "scores", "true_score"):
+        if name == "score":  # not shared, since it depends on the tally too
+            return self._score
+        if name in ("error", "positive", "scores", "true_score"):
             return self._shared(name)
         return self._repeated(self._column(name)) if name in dict(self.study.inputs) else ABSENT
 
@@ -97,8 +99,6 @@ class Rows:
     def _shared(self, name: str) -> Any:
         """Studies of the same columns derive an input once."""
         study, memo = self.study, self.batch.memo
-        if name == "score":  # it depends on the tally too
-            return self._score
         inputs = dict(study.inputs)
         key = name, inputs.get("target"), inputs.get("prediction"), study.scores, study.labels
         if key not in memo:

@@ -37,7 +37,7 @@ class Node:
             return None
         names = [_spelling(key) or str(key) for key in self.value]
         return {
-            name: self._child(value, f"[{some([name])}]", some([name]))
+            name: self._child(value, f"[{(shown := some([name]))}]", shown)
             for name, value in zip(names, self.value.values(), strict=True)
         }
 

@@ -200,9 +200,7 @@ def _fault(text: Text, layout: Layout) -> ModelcheckError:
                 f"{place}: the row has too many cells: {len(cells)}, under a header of "
                 f"{len(header)}. Quote cells that hold {layout.separator!r}, and name every column."
             )
-        if is_header(
-            [cell for cell, name in zip(cells, header, strict=False) if name.strip()], header
-        ):
+        if is_header(cells, header):
             return ModelcheckError(f"{place}: the header is repeated among the rows. Remove it.")
     return ModelcheckError(
         f"{layout.name}: stray quotes hide where the rows end. "

@@ -93,9 +93,10 @@ def _filled_width(cells: Sequence[str]) -> int:
 
 def is_header(cells: Sequence[str | None], header: Sequence[str]) -> bool:
     """Whether the row is the header again, in whatever case and order."""
+    named = [cell for cell, name in zip(cells, header, strict=False) if name.strip()]
     own, names = (
         sorted(filter(None, (folded((cell or "").strip(_WRAPPING)) for cell in row)))
-        for row in (cells, header)
+        for row in (named, header)
     )
     return bool(names) and own == names
 
@@ -115,4 +116,4 @@ def repeated_header(columns: Sequence[pl.Series], header: Sequence[str]) -> int 
     suspects = pl.DataFrame({str(n): cells.gather(rows) for n, cells in enumerate(named)})
     firsts = suspects.to_struct().is_first_distinct()
     found = zip(rows.filter(firsts), suspects.filter(firsts).iter_rows(), strict=True)
-    return next((row for row, cells in found if is_header(cells, header)), None)
+    return next((row for row, cells in found if is_header(cells, names)), None)

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from polars.exceptions import PanicException
 
-from modelcheck.errors import PASSWORD, ModelcheckError
+from modelcheck.errors import ModelcheckError, passwords
 from modelcheck.tables.source import Source
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
@@ -52,7 +52,7 @@ def hide(message: str, *typed: str | None, pieces: bool = False) -> str:
                 cut = (word for word in words if word.casefold() in address.casefold())
                 masks |= dict.fromkeys(cut, variable[0])
         whole = _VARIABLE.sub(lambda variable: os.environ.get(variable[1], ""), text)
-        for password in (found[found.lastindex or 0] for found in PASSWORD.finditer(whole)):
+        for password in passwords(whole):
             masks |= dict.fromkeys([password, unquote(password)], "***")
     masks.pop("", None)
     if not masks:

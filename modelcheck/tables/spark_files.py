@@ -22,11 +22,10 @@ _FORMATS: dict[str, tuple[str, dict[str, str]]] = {
     ".tsv": ("csv", _CSV | {"sep": "\t"}),
 }
 _ANY_DEPTH = {"recursiveFileLookup": "true"}  # which turns Hive's folders off
-_NOT_UTF8 = {"\ufffd": "is not UTF-8 text"}
-# Lines that Spark would misread: their pattern once quoted text is taken out, and what is wrong.
+# For each text format: its quoted text, what Spark would misread outside that, and what it means.
 _MISREAD = {
-    "csv": (r'"[^"]*+"', _NOT_UTF8 | {'"': "has a quote that it does not close"}),
-    "json": (r'"(?:[^"\\]++|\\.)*+"', _NOT_UTF8 | {r"\}\s*\{": "holds more than one object"}),
+    "csv": (r'"[^"]*+"', '"', "has a quote that it does not close"),
+    "json": (r'"(?:[^"\\]++|\\.)*+"', r"\}\s*\{", "holds more than one object"),
 }
 
 
@@ -111,11 +110,10 @@ def _layout(
 
 
 def _refuse_misread_lines(lines: DataFrame, format: str, files: int, name: str) -> None:
-    quoted, faults = _MISREAD[format]
-    bare = functions.regexp_replace(lines.value, quoted, "")
+    quoted, stray, meaning = _MISREAD[format]
     tests = {
-        why: (lines.value if pattern in _NOT_UTF8 else bare).rlike(pattern)
-        for pattern, why in faults.items()
+        "is not UTF-8 text": lines.value.rlike("\ufffd"),  # `contains` would not decode the bytes
+        meaning: functions.regexp_replace(lines.value, quoted, "").rlike(stray),
     }
     allowed = dict.fromkeys(tests, 0)
     if format == "csv" and (header := lines.first()):

@@ -51,8 +51,6 @@ def estimate(number: int, data: Work, reference: Work | None) -> Estimates:
         if reference and number in reference.asked:
             partners = data.partners(number, reference)[layout.shown]
             one = _against_reference(one, reference, number, label, partners)
-            if rule.check.metric.name == "rows" and rule.by and not rule.every:
-                one = _with_vanished(one, _layout(number, reference), partners)
         if label is not None:
             one = replace(one, keys=[{**key, "label": label} for key in one.keys])
         each.append(one)
@@ -123,6 +121,8 @@ def _against_reference(
     values, reasons = _values(question.own, reference.passes, layout)
     undefined = told(reasons | undefined) | own.undefined
     both = replace(own, compared_to=theirs(values), missing=missing, undefined=undefined)
+    if rule.check.metric.name == "rows" and rule.by and not rule.every:
+        return _with_vanished(both, layout, partners)
     if not (interval := own.interval):
         return both
 
