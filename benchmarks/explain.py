@@ -17,10 +17,10 @@ import numpy as np
 import polars as pl
 
 import modelcheck
+from modelcheck.tables.expressions.where import parse_condition
 from modelcheck.tables.load import load
-from modelcheck.tables.source import Source
+from modelcheck.tables.sources.source import Source
 from modelcheck.tables.table import Request
-from modelcheck.tables.where import parse_condition
 
 CHECKS = {
     "accuracy": "accuracy >= 0.999",

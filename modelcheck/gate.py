@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from modelcheck.cache import Cache
 from modelcheck.errors import ModelcheckError
 from modelcheck.report import Report
 from modelcheck.results import SuiteReport
@@ -13,7 +14,7 @@ from modelcheck.rules import ENDINGS
 from modelcheck.rules.consistency import require_tables
 from modelcheck.rules.load import Overrides, default_name, load_suite
 from modelcheck.rules.suite import Suite
-from modelcheck.tables.folders import files_in
+from modelcheck.tables.sources.folders import files_in
 
 Loaded = Suite | SuiteReport  # a file that cannot be loaded has its report already
 
@@ -34,8 +35,8 @@ def load(paths: Sequence[Path], overrides: Overrides) -> list[Loaded]:
 
 def _unloaded(file: Path | None, why: str) -> str:
     """A table in a rule file's place fails in ways that say nothing of the mistake."""
-    from modelcheck.tables.files import FORMATS
-    from modelcheck.tables.locations import ending_of
+    from modelcheck.tables.sources.files import FORMATS
+    from modelcheck.tables.sources.locations import ending_of
 
     if file is None or (ending := ending_of(file).removesuffix(".gz")) not in FORMATS:
         return why
@@ -45,13 +46,15 @@ def _unloaded(file: Path | None, why: str) -> str:
     return f"{file}: this is a table, not a rule file: {remedy}"
 
 
-def run(loaded: Sequence[Loaded], now: datetime | None = None) -> Report:
-    """Check every suite. One that is broken does not stop the others."""
-    from modelcheck.tables.load import reading_once
+def run(
+    loaded: Sequence[Loaded], now: datetime | None = None, cache: Cache | None = None
+) -> Report:
+    """Check every suite. One that is broken does not stop the others.
 
+    Calls that are given the same `cache` read and measure a table once between them.
+    """
     now = now or datetime.now(UTC)
-    with reading_once():
-        suites = [_check(one, now) if isinstance(one, Suite) else one for one in loaded]
+    suites = [_check(one, now) if isinstance(one, Suite) else one for one in loaded]
     return Report(tuple(suites), _aware(now, next((s.suite for s in suites if s.suite), None)))
 
 

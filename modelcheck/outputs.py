@@ -12,7 +12,7 @@ from modelcheck.report import Report
 from modelcheck.reports.files import check_writable
 from modelcheck.rules.document import read_bytes
 from modelcheck.rules.suite import Suite
-from modelcheck.tables.source import Source
+from modelcheck.tables.sources.source import Source
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ class Result(NamedTuple):
     difference_interval: Interval | None = None
     limits: tuple[float | None, ...] = ()  # what each of the check's limits came to here
     note: str | None = None  # what else helps: a waiver, the worst slice, the cutoff, moved bins
+    measured: float | None = None  # beside an estimate, the value on the rows that have a target
 
     @property
     def missed(self) -> bool:
@@ -40,10 +41,20 @@ class Result(NamedTuple):
 
 
 @dataclass(frozen=True)
+class RowSample:
+    """The first few rows that break a rule, with their cells as text."""
+
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str | None, ...], ...]
+
+
+@dataclass(frozen=True)
 class RuleReport:
     rule: Rule
     results: Sequence[Result]  # never empty
     notes: tuple[str, ...] = ()  # about the rule as a whole, such as a waiver that has run out
+    error: str | None = None  # why it could not be checked; then it has one inconclusive result
+    failing_rows: RowSample | None = None
 
     @property
     def passed(self) -> bool:
@@ -63,7 +74,7 @@ class Confusion:
 class SuiteReport:
     name: str
     suite: Suite | None = None  # None if the rule file could not be read
-    error: str | None = None  # why it could not be checked; then there are no rules
+    error: str | None = None  # why the file, or some of its rules, could not be checked
     rules: tuple[RuleReport, ...] = ()
     origins: tuple[Origin, ...] = ()
     positive: str | None = None

@@ -9,7 +9,7 @@ import modelcheck
 ROOT = Path(modelcheck.__file__).parent
 # Each may import only from the lines above it.
 LAYERS = [
-    {"version", "errors", "lazy", "progress"},
+    {"version", "errors", "lazy", "progress", "cache"},
     {"arrays", "parts"},
     {"tables", "metrics"},
     {"rules"},

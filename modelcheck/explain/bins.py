@@ -13,7 +13,7 @@ import polars as pl
 
 from modelcheck.arrays import Array, narrow
 from modelcheck.measure.windows import EPOCH, MICROSECOND
-from modelcheck.tables.cells import as_text, as_text_by_value
+from modelcheck.tables.cells.text import as_text, as_text_by_value
 
 SEED = 2_718_281_829  # not one that people use, or our draws would follow those that made the data
 SAMPLED = 20_000  # rows that choose the bins, so that a column's variety costs nothing

@@ -71,7 +71,7 @@ class _Trial:
     def describe(self, where: str, inside: Array) -> tuple[Slice, float]:
         own, rest = (self.values(self.batch.take(np.flatnonzero(x))) for x in (inside, ~inside))
         found = Slice(where, int(inside.sum()), _defined(own[0]), _defined(rest[0]))
-        if np.isfinite(rest).all() and not self.check.spread and self.check.anchor != "overall":
+        if np.isfinite(rest).all() and not self.check.aggregate and self.check.anchor != "overall":
             found = replace(found, meets_limit_without=bool(self.meets(*rest)))
         harm = float(self.harm(*self.whole))
         gain = harm - float(self.harm(*rest)) + SLACK * abs(self.whole[0])
@@ -90,7 +90,7 @@ def of_value(
     sample = replace(passes.samples[question.own.study.sample], cluster=None)
     batch, positions = sheet.used(sample, number)
     gauge = Gauge(sample, passes.label_values)
-    paired = check.anchor == "baseline" and not check.spread
+    paired = check.anchor == "baseline" and not check.aggregate
     measures = question.measures if paired else (question.own,)
     trial = _Trial(check, result, -1 if too_low else 1, gauge, measures, batch)
     case = partial(Case, check.metric.name, sample, positions, describe=trial.describe)

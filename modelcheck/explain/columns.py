@@ -17,7 +17,7 @@ from modelcheck.measure.part import examples
 from modelcheck.parts import in_threads
 from modelcheck.plan.needs import LABEL
 from modelcheck.rules.suite import Baseline, Columns
-from modelcheck.tables.cells import TRUTH_WORDS, as_text, is_empty
+from modelcheck.tables.cells.text import TRUTH_WORDS, as_text, is_empty
 from modelcheck.tables.header import fitting, folded
 from modelcheck.tables.table import Need
 

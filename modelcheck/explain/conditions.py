@@ -8,7 +8,7 @@ from typing import Any
 from modelcheck.errors import ModelcheckError
 from modelcheck.explain.bins import Binned
 from modelcheck.explain.search import Terms
-from modelcheck.tables.where import parse_condition
+from modelcheck.tables.expressions.where import parse_condition
 
 
 def condition(columns: Sequence[Binned], terms: Terms) -> str:

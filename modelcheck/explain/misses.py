@@ -25,8 +25,8 @@ from modelcheck.progress import step
 from modelcheck.reports import summary, wording
 from modelcheck.results import Result, SuiteReport
 from modelcheck.rules.suite import Rule
-from modelcheck.tables.cells import is_empty
-from modelcheck.tables.scans import KEPT_ROWS
+from modelcheck.tables.cells.text import is_empty
+from modelcheck.tables.formats.scans import KEPT_ROWS
 from modelcheck.verdict.estimates import Estimates, estimate
 from modelcheck.verdict.layout import Layout
 
@@ -94,7 +94,7 @@ def _case(
     layout = Layout(work.slices(number), work.passes.censuses[asked.sample], ())
     label, place = divmod(position, len(layout.shown))
     slice_number = int(layout.shown[place])
-    there = f" in {wording.slice_name(estimates.keys[position])}" * bool(rule.check.spread)
+    there = f" in {wording.slice_name(estimates.keys[position])}" * bool(rule.check.aggregate)
 
     lost = layout.lost[slice_number] and position in estimates.missing
     if lost or layout.infinite[slice_number]:
@@ -111,7 +111,7 @@ def _case(
             None,
             f"No slice can be blamed for {metric.name}, which is about the rows as a whole.",
         )
-    if not rule.check.spread and not np.isclose(estimates.value[position], result.value):
+    if not rule.check.aggregate and not np.isclose(estimates.value[position], result.value):
         return None, "The value is no longer what it was when it was checked. Check it again."
     question = list(asked.questions.values())[label]
     case = cases.of_value(sheet, rule.check, result, question, slice_number, _too_low(rule, result))
@@ -120,7 +120,7 @@ def _case(
 
 def _position(rule: Rule, result: Result, estimates: Estimates) -> int | None:
     """The estimate behind a result. For a `gap` or a `ratio`, the one that is most to blame."""
-    if not rule.check.spread:
+    if not rule.check.aggregate:
         return next((n for n, key in enumerate(estimates.keys) if key == result.slice), None)
     values = np.nan_to_num(estimates.value * (1 if _too_low(rule, result) else -1), nan=-np.inf)
     judged = (n for n in range(len(values)) if n not in estimates.skipped)
@@ -129,7 +129,7 @@ def _position(rule: Rule, result: Result, estimates: Estimates) -> int | None:
 
 def _too_low(rule: Rule, result: Result) -> bool:
     """Whether the limit that the value is furthest beyond, or else nearest to, lies below."""
-    if rule.check.spread:
+    if rule.check.aggregate:
         return rule.check.metric.better != "lower"
 
     def rooms() -> Iterator[tuple[float, bool]]:

@@ -8,7 +8,7 @@ from modelcheck.explain.findings import WorstRow
 from modelcheck.explain.sheet import Sheet
 from modelcheck.measure.part import examples
 from modelcheck.reports.figures import number
-from modelcheck.tables.cells import as_text
+from modelcheck.tables.cells.text import as_text
 from modelcheck.tables.table import Need
 
 MOST_ROWS = 10

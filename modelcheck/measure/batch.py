@@ -17,7 +17,7 @@ from modelcheck.measure.labels import MISSING, Labels
 from modelcheck.measure.part import Part, fingerprints
 from modelcheck.measure.scope import Causes, Scope, Selector, Slices
 from modelcheck.parts import Parts
-from modelcheck.tables.cells import is_empty
+from modelcheck.tables.cells.text import is_empty
 from modelcheck.tables.table import Need, found_in
 
 

@@ -12,7 +12,7 @@ import polars as pl
 from modelcheck.arrays import Array
 from modelcheck.errors import ModelcheckError, did_you_mean, some
 from modelcheck.measure.part import Part
-from modelcheck.tables.cells import MISSING_WORDS, TRUTH_WORDS, as_text
+from modelcheck.tables.cells.text import MISSING_WORDS, TRUTH_WORDS, as_text
 from modelcheck.tables.table import Need
 
 MISSING = -1

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from modelcheck.arrays import Array, Groups, dense, narrow
-from modelcheck.tables.cells import as_text
+from modelcheck.tables.cells.text import as_text
 from modelcheck.tables.table import Need
 
 T = TypeVar("T")

@@ -14,7 +14,7 @@ from modelcheck.measure.study import OVERALL_WEIGHT, Rows, Study, call
 from modelcheck.measure.sums import computed
 from modelcheck.metrics.ranking import Ranking
 from modelcheck.metrics.tallies import Sums
-from modelcheck.tables.cells import as_text
+from modelcheck.tables.cells.text import as_text
 
 ODD = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it mixes bits and loses none
 

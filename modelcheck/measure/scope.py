@@ -12,8 +12,8 @@ from modelcheck.errors import ModelcheckError, some
 from modelcheck.measure.part import Part, examples, numbered
 from modelcheck.measure.windows import Windows
 from modelcheck.rules.suite import Period
+from modelcheck.tables.expressions.where import Condition
 from modelcheck.tables.table import Kind, Need, Side, found_in
-from modelcheck.tables.where import Condition
 
 MOST_SLICES = 1_000_000
 UNKNOWN = "\0unknown"  # stands for the slice value of a row that the model left out

@@ -10,7 +10,7 @@ from modelcheck.arrays import Array, Groups
 from modelcheck.measure.census import confusion
 from modelcheck.measure.study import OVERALL_WEIGHT, Rows, Totals, call
 from modelcheck.metrics.tallies import Confusion, Distinct, Sums, Term
-from modelcheck.tables.cells import as_text_by_value
+from modelcheck.tables.cells.text import as_text_by_value
 
 Gradient = Mapping[Hashable, Array]  # of a value with respect to each sum, and shaped like it
 

@@ -12,8 +12,8 @@ from modelcheck.measure.labels import MOST_LABELS, LabelColumns
 from modelcheck.measure.part import Part
 from modelcheck.measure.scope import MOST_SLICES, Keys, Scope, Selector, Slices, too_many_slices
 from modelcheck.parts import Parts
+from modelcheck.tables.expressions.where import Condition
 from modelcheck.tables.table import Need
-from modelcheck.tables.where import Condition
 
 
 @dataclass(frozen=True)

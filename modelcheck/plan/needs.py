@@ -10,9 +10,9 @@ from modelcheck.measure.windows import EPOCH, MICROSECOND, micros
 from modelcheck.metrics.declaration import Metric, Param
 from modelcheck.metrics.tallies import Confusion, Function, Steps, Sums
 from modelcheck.rules.suite import Rule, Suite
+from modelcheck.tables.expressions.where import Condition, parse_condition
 from modelcheck.tables.header import folded
 from modelcheck.tables.table import Kind, Need, Request
-from modelcheck.tables.where import Condition, parse_condition
 
 LABEL = "{label}"
 KINDS: dict[str, tuple[Kind, ...]] = {

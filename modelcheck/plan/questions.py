@@ -204,7 +204,7 @@ def _contrasts(reading: Reading, paired: bool) -> tuple[Contrast, ...]:
     check = reading.rule.check
     if not reading.wants_interval:
         return ()
-    if not paired or check.spread:
+    if not paired or check.aggregate:
         return (OWN, OTHER) if paired else (OWN,)
     factors = {1.0, *(limit.factor for limit in check.limits if limit.anchor)}
     return tuple(dict.fromkeys([OWN, *((1.0, -factor) for factor in sorted(factors))]))

@@ -7,7 +7,7 @@ from modelcheck.metrics.tallies import Function
 from modelcheck.plan.needs import Model, Reading
 from modelcheck.tables.header import folded
 from modelcheck.tables.load import input_files
-from modelcheck.tables.source import Source
+from modelcheck.tables.sources.source import Source
 
 
 def refuse_unsound(reading: Reading) -> None:

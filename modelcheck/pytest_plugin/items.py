@@ -3,8 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, chdir
-from contextvars import Context, copy_context
+from contextlib import AbstractContextManager, chdir
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 import pytest
 
 from modelcheck import gate
+from modelcheck.cache import Cache
 from modelcheck.errors import ModelcheckError
 from modelcheck.pytest_plugin import ModelcheckWarning
 from modelcheck.reports.text import misses, printable
@@ -34,8 +34,7 @@ class Run:
     loaded: dict[Path, gate.Loaded] = field(default_factory=dict)
     reports: dict[Path, SuiteReport] = field(default_factory=dict)
     refusals: Sequence[str] = ()  # of report files; then no table is read
-    cleanup: ExitStack = field(default_factory=ExitStack)
-    _context: Context | None = None
+    cache: Cache = field(default_factory=Cache)
 
     def at_home(self) -> AbstractContextManager[None]:
         """Paths are relative to where pytest was started, and a test may have moved since."""
@@ -51,7 +50,7 @@ class Run:
     def check(self, path: Path) -> SuiteReport:
         if path not in self.reports:
             with self.at_home():
-                report = self._sharing_tables().run(gate.run, [self.load(path)], self.now)
+                report = gate.run([self.load(path)], self.now, self.cache)
             [self.reports[path]] = report.suites
         return self.reports[path]
 
@@ -62,16 +61,6 @@ class Run:
             why = f"pytest collected no *.modelcheck.yaml file to use {options}. Name one."
             report = pytest.CollectReport("modelcheck", "failed", why, [])
             config.hook.pytest_collectreport(report=report)
-
-    def _sharing_tables(self) -> Context:
-        """A context in which rule files share the tables that they read, and other tests do not."""
-        if self._context is None:
-            from modelcheck.tables.load import reading_once
-
-            self._context, reading = copy_context(), ExitStack()
-            self._context.run(reading.enter_context, reading_once())
-            self.cleanup.callback(self._context.run, reading.close)
-        return self._context
 
 
 _RUN = pytest.StashKey[Run]()
@@ -85,7 +74,6 @@ def run_of(config: pytest.Config) -> Run:
         except ModelcheckError as error:
             raise pytest.UsageError(printable(str(error))) from None
         config.stash[_RUN] = Run(config.invocation_params.dir, tables)
-        config.add_cleanup(config.stash[_RUN].cleanup.close)
     return config.stash[_RUN]
 
 

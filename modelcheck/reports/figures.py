@@ -65,7 +65,7 @@ def number(x: float, digits: int = DIGITS) -> str:
 
 def unit_of(rule: Rule, limits: Iterable[float]) -> tuple[float, str]:
     """What to divide by, and what to write after: seconds read best in the limit's own unit."""
-    if rule.check.metric.unit != "seconds" or rule.check.spread == "ratio":
+    if rule.check.metric.unit != "seconds" or rule.check.aggregate == "ratio":
         return 1.0, ""
     longest = max(limits, default=0.0)
     return next((unit for least, unit in TIME_UNITS.items() if longest >= least), (1.0, " s"))

@@ -134,7 +134,7 @@ def slice_value(value: str | None) -> str:
 
 
 def meaning(rule: Rule) -> str:
-    return prose(f"{rule.check.metric.meaning} {SPREADS.get(rule.check.spread, '')}")
+    return prose(f"{rule.check.metric.meaning} {SPREADS.get(rule.check.aggregate, '')}")
 
 
 def size(result: Result) -> str:

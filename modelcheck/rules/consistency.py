@@ -18,14 +18,14 @@ def check_rule(rule: Rule, columns: Columns, places: Mapping[str, Node]) -> None
         raise places["by"].error(
             f"two slices would have the key {max(keys, key=keys.count)!r}. Rename that column."
         )
-    if check.spread and check.anchor == "overall":
+    if check.aggregate and check.anchor == "overall":
         raise places["check"].error(
-            f"{check.spread} is one value for all slices, so it has no `overall`. "
+            f"{check.aggregate} is one value for all slices, so it has no `overall`. "
             "Compare it with a number, baseline or reference."
         )
-    if not keys and (check.spread or check.anchor == "overall"):
+    if not keys and (check.aggregate or check.anchor == "overall"):
         raise places["check"].error(
-            f"{check.spread or 'overall'} compares slices, and this rule has none. "
+            f"{check.aggregate or 'overall'} compares slices, and this rule has none. "
             "Add `by`, `every` or label=each."
         )
     for option in ("every", "last"):
@@ -39,9 +39,9 @@ def check_rule(rule: Rule, columns: Columns, places: Mapping[str, Node]) -> None
             f"{check.metric.name} is a mean over queries. Add {_naming('query')}."
         )
     for key in (key for waiver in rule.waive for key in waiver.slice):
-        if check.spread:
+        if check.aggregate:
             raise places["waive"].error(
-                f"{check.spread} gives one result for all slices, so its waiver takes no `slice`."
+                f"{check.aggregate} gives one result, so its waiver takes no `slice`."
             )
         if key not in keys:
             raise places["waive"].error(

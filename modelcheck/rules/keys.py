@@ -26,7 +26,7 @@ from modelcheck.rules.suite import Period, Severity, Waiver
 
 
 def _condition(node: Node) -> str:
-    from modelcheck.tables.where import parse_condition
+    from modelcheck.tables.expressions.where import parse_condition
 
     text = TEXT.read(node)
     with at(node.place):

@@ -58,9 +58,9 @@ def _scale(check: Check) -> tuple[str, Unit, float, float]:
     """The name, unit and bounds of what the check measures."""
     metric = check.metric
     low, high = metric.bounds
-    if check.spread == "ratio":
+    if check.aggregate == "ratio":
         return f"ratio({metric.name})", "share", 0, 1
-    if check.spread == "gap":
+    if check.aggregate == "gap":
         return f"gap({metric.name})", metric.unit, 0, high - low
     return metric.name, metric.unit, low, high
 
@@ -88,7 +88,7 @@ def _fixed(text: str, check: Check) -> float:
         )
     if not low <= value <= high:
         remedy = scalars.as_percent(text, low, high) if unit == "share" else ""
-        if check.spread == "ratio" and value < 2:
+        if check.aggregate == "ratio" and value < 2:
             remedy = " It is the smallest over the largest, so one lower limit covers both ways."
         raise ModelcheckError(
             f"the limit {text} is outside the range of {name}, {in_words(low, high)}.{remedy}"

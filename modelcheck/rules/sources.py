@@ -6,7 +6,7 @@ from typing import Any
 from modelcheck.errors import ModelcheckError, some
 from modelcheck.rules.nodes import Node
 from modelcheck.rules.shapes import TEXT, Shape, choice, record, scalar, short_or_long
-from modelcheck.tables.source import Source
+from modelcheck.tables.sources.source import Source
 
 
 def _path(text: str) -> str:

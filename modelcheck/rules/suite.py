@@ -7,12 +7,16 @@ from pathlib import Path
 from typing import Literal
 
 from modelcheck.metrics.declaration import Argument, Metric
-from modelcheck.tables.source import Source
+from modelcheck.tables.contract import ColumnContract, ContractKey
+from modelcheck.tables.sources.source import Source
 
 Operator = Literal["<", "<=", "==", ">=", ">"]
-Anchor = Literal["baseline", "reference", "overall"]
-Average = Literal["macro", "weighted", "micro"]
+Anchor = Literal["baseline", "reference", "overall", "usual"]
+Average = Literal["macro", "weighted", "micro", "samples"]
 Severity = Literal["error", "warn"]
+Aggregate = Literal["gap", "ratio", "average"]
+Cutoff = float | Literal["top"]
+SliceKey = Mapping[str, str | None]
 Period = Literal["hour", "day", "week", "month", "quarter", "year"]
 
 
@@ -24,6 +28,7 @@ class Limit:
     number: float
     anchor: Anchor | None = None
     factor: float = 1.0
+    share_of_rows: float = 0.0  # a contract allows this share of the rows on top of `number`
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,8 @@ class Check:
     arguments: tuple[tuple[str, Argument], ...] = ()  # every parameter, with defaults filled in
     label: str | None = None  # as written, or "each"
     average: Average | None = None
-    spread: Literal["gap", "ratio"] | None = None
+    aggregate: Aggregate | None = None  # what makes one value of all the slices
+    estimated: bool = False
 
     @property
     def anchor(self) -> Anchor | None:
@@ -45,7 +51,32 @@ class Check:
 class Waiver:
     until: date
     reason: str
-    slice: Mapping[str, str | None] = field(default_factory=dict)
+    slice: SliceKey = field(default_factory=dict)
+    start: date | None = None  # the key `from`
+
+
+@dataclass(frozen=True)
+class SliceLimit:
+    """Another number for the check's one plain limit, in the slices that match."""
+
+    slice: SliceKey
+    limit: float
+
+
+@dataclass(frozen=True)
+class ForEach:
+    """The columns that `each` stands for, as names and glob patterns."""
+
+    patterns: tuple[str, ...]
+    excluded: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Clause:
+    """The part of a contract that a rule comes from. `extra_columns` has no column."""
+
+    column: ColumnContract | None
+    key: ContractKey
 
 
 @dataclass(frozen=True)
@@ -66,10 +97,18 @@ class Rule:
     skip_below: int | None = None
     allow_failing: float = 0.0
     allow_missing: float = 0.0
-    cutoff: float | None = None
+    cutoff: Cutoff | None = None
     confidence: float | None = None
     benefit_of_doubt: bool = False
     waive: tuple[Waiver, ...] = ()
+    owner: str | None = None
+    columns: "Columns | None" = None  # if it has its own: the suite's, with those laid over them
+    slices: tuple[SliceKey, ...] = ()  # those that must be there; each names every `by` column
+    slice_limits: tuple[SliceLimit, ...] = ()  # the key `limits`
+    for_each: ForEach | None = None
+    against: Literal["usual"] | None = None
+    sequential: bool = False
+    clause: Clause | None = None
 
 
 @dataclass(frozen=True)
@@ -80,11 +119,15 @@ class Columns:
     prediction: str = "y_pred"
     score: str | Mapping[str, str] = "y_score"  # one column, a "p_{label}" pattern, or by label
     weight: str | None = None
-    id: str | None = None
+    id: str | tuple[str, ...] | None = None
     time: str | None = None
     cluster: str | None = None
     query: str | None = None
     item: str | None = None
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return (self.id,) if isinstance(self.id, str) else self.id or ()
 
 
 @dataclass(frozen=True)
@@ -93,7 +136,7 @@ class Baseline:
 
     prediction: str | None = None
     score: str | Mapping[str, str] | None = None
-    cutoff: float | Literal["inherited"] | None = "inherited"
+    cutoff: Cutoff | Literal["inherited"] | None = "inherited"
     data: Source | None = None
 
 
@@ -114,3 +157,8 @@ class Suite:
     where: str | None = None
     timezone: str = "UTC"
     time_format: str | None = None
+    missing: frozenset[str] | None = None  # the words for no value, if the file lists its own
+    derive: tuple[tuple[str, str], ...] = ()  # each column's name and its expression, in order
+    contract: tuple[ColumnContract, ...] = ()
+    owner: str | None = None
+    extended: tuple[tuple[Path, str], ...] = ()  # each file that it extends, with its SHA-256

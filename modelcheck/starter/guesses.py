@@ -8,7 +8,7 @@ import polars as pl
 
 from modelcheck.errors import ModelcheckError, did_you_mean, some
 from modelcheck.starter.columns import Column, class_of
-from modelcheck.tables.cells import as_text
+from modelcheck.tables.cells.text import as_text
 from modelcheck.tables.header import find_column
 
 Task = Literal["two classes", "several classes", "regression", "ranking"]

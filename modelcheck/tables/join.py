@@ -12,11 +12,11 @@ import polars as pl
 
 from modelcheck.errors import ModelcheckError, counted, some
 from modelcheck.parts import PART_ROWS, Parts
-from modelcheck.tables.cells import EXACT_IN_FLOAT, as_text, filled
+from modelcheck.tables.cells.numbers import read_numbers
+from modelcheck.tables.cells.text import EXACT_IN_FLOAT, as_text, filled
+from modelcheck.tables.formats.scans import in_parts
 from modelcheck.tables.header import folded
-from modelcheck.tables.numbers import read_numbers
-from modelcheck.tables.plan import Plan
-from modelcheck.tables.scans import in_parts
+from modelcheck.tables.suppliers import Plan
 from modelcheck.tables.table import Kind, Need, Origin, Side, Table, found_in
 
 MOST_LOCAL_BUCKETS = 64

@@ -12,21 +12,20 @@ import polars as pl
 
 from modelcheck.errors import ModelcheckError
 from modelcheck.progress import step
-from modelcheck.tables.cache import reading_once, remembered
-from modelcheck.tables.files import open_path
-from modelcheck.tables.frames import scan_frame
+from modelcheck.tables.formats.frames import scan_frame
+from modelcheck.tables.formats.scans import gather
 from modelcheck.tables.header import folded
 from modelcheck.tables.join import join
-from modelcheck.tables.locations import input_files
-from modelcheck.tables.plan import plan_columns
 from modelcheck.tables.raw import Raw
-from modelcheck.tables.scans import gather
-from modelcheck.tables.secrets import guarded, hide, texts_of
-from modelcheck.tables.source import Source
+from modelcheck.tables.sources.files import open_path
+from modelcheck.tables.sources.locations import input_files
+from modelcheck.tables.sources.secrets import guarded, hide, texts_of
+from modelcheck.tables.sources.source import Source
+from modelcheck.tables.suppliers import plan_columns
 from modelcheck.tables.table import Need, Request, Side, Table
 from modelcheck.tables.typed import typed
 
-__all__ = ["input_files", "load", "reading_once"]
+__all__ = ["input_files", "load"]
 
 
 def load(
@@ -47,13 +46,8 @@ def load(
     given: dict[Side, Source | None] = {"data": data, "targets": targets, "baseline": baseline}
     sources = {side: source for side, source in given.items() if source}
     texts = [text for one in sources.values() for text in texts_of(one)]
-    own = frozenset(outputs)
-
-    def read() -> Table:
-        with step(f"Reading {hide(data.path or role, data.path)}"), guarded(role, *texts):
-            return _read(sources, request, id, target, own, role)
-
-    return remembered(sources.values(), (request, *sources, id, target, own, role), read)
+    with step(f"Reading {hide(data.path or role, data.path)}"), guarded(role, *texts):
+        return _read(sources, request, id, target, frozenset(outputs), role)
 
 
 def open_source(source: Source, wanted: frozenset[str], role: str) -> Raw:
@@ -61,11 +55,11 @@ def open_source(source: Source, wanted: frozenset[str], role: str) -> Raw:
     libraries = {kind.__module__.partition(".")[0] for kind in type(source.frame).__mro__}
     if source.engine == "spark" or "pyspark" in libraries:
         with _extra("spark", role):
-            from modelcheck.tables.spark import open_spark
+            from modelcheck.tables.sources.spark.frames import open_spark
         return open_spark(source, role)
     if source.url is not None:
         with _extra("sql", role):
-            from modelcheck.tables.sql import open_query
+            from modelcheck.tables.sources.sql import open_query
         return open_query(source, role)
     if source.frame is not None:
         return gather(role, [(role, scan_frame(source.frame, role))], source.decimal)

@@ -8,17 +8,29 @@ from typing import Any, Literal
 import polars as pl
 
 from modelcheck.parts import Parts
+from modelcheck.tables.contract import ColumnContract, ContractKey
 
-Kind = Literal["number", "time", "key", "natural"]
+Kind = Literal["number", "time", "key", "natural", "text", "list", "condition", "breach"]
 """How a column is read. A missing value is null, or NaN among floats.
 
 number   Float64, or as narrow as it is stored. Booleans are 0 and 1. Other text is an error.
 time     Datetime in microseconds, UTC. Other text is an error.
 key      For labels, slices and ids: an integer, boolean, float, text or categorical column that
          `cells.as_text` spells as the table does. `007` and `NA` are text.
-natural  As a number if every cell is one, else as a time if every cell is one, else as a key.
+natural  As a number if nine values in ten are numbers, likewise as a time, or else as a key.
+text     String: the cell as it is, with its spaces. Only an empty cell is null.
+list     List(String), from a stored list or a cell such as `["a", "b"]`. Any other cell is a list
+         of its one text. `Table.kinds` says "key" if no cell is a list, and "text" if some are.
+
+Two kinds are computed from other columns. Both are Boolean.
+
+condition  The need's name is a SQL condition. It is null where SQL says NULL.
+breach     Whether the row breaks one key of the column's contract. It is never null.
 """
 Side = Literal["data", "targets", "baseline"]
+MISSING_WORDS = frozenset(
+    ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None", "<NA>", "\\N", "-"]
+)
 
 
 @dataclass(frozen=True)
@@ -30,12 +42,13 @@ class Need:
     of_baseline: bool = False  # a prediction or score in the baseline's own table
     of_data: bool = False  # the model's own, though `targets` has a target of the same name
     quoted: bool = field(default=False, compare=False)  # in `where`, so perhaps meant as text
+    key: ContractKey | None = None  # which key of the contract a breach is of
 
     @property
     def column(self) -> str:
         """Its name in a part, which polars cannot take for a pattern."""
         owner = "baseline " * self.of_baseline + "model " * self.of_data
-        return f"{owner}{self.kind}:{self.name}"
+        return f"{owner}{self.key or self.kind}:{self.name}"
 
     @property
     def unknown(self) -> str:
@@ -59,6 +72,16 @@ class Request:
     time_format: str | None = None
     # Rows whose time lies outside [start, end) are of no use. Rows with no time are.
     span: tuple[Need, datetime, datetime] | None = None
+    missing: frozenset[str] = MISSING_WORDS
+    contract: tuple[ColumnContract, ...] = ()
+    derive: tuple[tuple[str, str], ...] = ()  # each column's name and its expression, in order
+    now: datetime | None = None  # what `now()` stands for
+
+    def missing_in(self, column: str) -> frozenset[str]:
+        """The words for no value in a column. One that its contract lists is a value."""
+        name = column.strip().casefold()
+        own = (one.values or () for one in self.contract if one.column.casefold() == name)
+        return self.missing.difference(*own)
 
 
 @dataclass(frozen=True)
@@ -77,4 +100,9 @@ class Table:
     kinds: Mapping[Need, Kind]  # every need that was met, and what a natural one turned out to be
     origins: tuple[Origin, ...]
     sides: Mapping[Need, Side] = field(default_factory=dict)  # needs that `data` did not supply
+    header: tuple[str, ...] = ()  # every stored column of `data`, whether it was read or not
+    # Why a need was not met, as for an absent column or a bad cell. The others are still read.
+    faults: Mapping[Need, str] = field(default_factory=dict)
+    # Why `targets` or the baseline's table could not be read or joined, and so was left out.
+    side_faults: Mapping[Side, str] = field(default_factory=dict)
     memo: dict[Hashable, Any] = field(default_factory=dict, init=False)  # for those who share it

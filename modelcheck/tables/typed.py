@@ -8,10 +8,8 @@ import polars as pl
 
 from modelcheck.errors import ModelcheckError, counted
 from modelcheck.parts import Local
-from modelcheck.tables.cells import as_text, as_whole_numbers
-from modelcheck.tables.numbers import plain_numbers
-from modelcheck.tables.raw import EMPTY_ROW, Raw, Selection, raw_name
-from modelcheck.tables.readings import (
+from modelcheck.tables.cells.numbers import plain_numbers
+from modelcheck.tables.cells.readings import (
     BadCell,
     Customs,
     Facts,
@@ -21,6 +19,8 @@ from modelcheck.tables.readings import (
     evidence,
     settled,
 )
+from modelcheck.tables.cells.text import as_text, as_whole_numbers
+from modelcheck.tables.raw import EMPTY_ROW, Raw, Selection, raw_name
 from modelcheck.tables.table import Need, Origin, Request, Table
 
 

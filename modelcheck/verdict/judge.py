@@ -24,14 +24,14 @@ ORDERS = {"<": operator.lt, "<=": operator.lt, ">": operator.gt, ">=": operator.
 
 def judge(rule: Rule, slices: Estimates, timezone: str, now: datetime) -> RuleReport:
     check = rule.check
-    found = collapsed(check, slices) if check.spread and slices.keys else slices
+    found = collapsed(check, slices) if check.aggregate and slices.keys else slices
     results = _within_allowance(rule, _results(rule, found), found)
 
     def unchecked(key: Key, reason: str) -> Result:
         return Result(check.text, rule.line, key, rule.severity, "inconclusive", None, 0, 0, reason)
 
     if found.hole and not _fails_in(found.hole[0], results):  # `rows` fails there by itself
-        hole = unchecked({} if check.spread else found.hole[0], found.hole[1])
+        hole = unchecked({} if check.aggregate else found.hole[0], found.hole[1])
         results = [*(result for result in results if result.slice != hole.slice), hole]
     if all(result.status == "skipped" for result in results):
         results.append(unchecked({}, "every slice was skipped, so nothing was checked"))
@@ -116,6 +116,7 @@ def _results(rule: Rule, found: Estimates) -> list[Result]:
         differences,
         zip(*map(_numbers, thresholds), strict=True),
         notes,
+        repeat(None),
         strict=False,
     )
     collecting = gc.isenabled()
@@ -147,7 +148,7 @@ def _by_interval(
             # An interval shrinks with the root of the rows, but its lopsidedness with the rows.
             distance = abs(centre - limit.number)
             near = np.where(centre > limit.number, centre - lower, upper - centre)
-            far = near if rule.check.spread else upper - lower - near
+            far = near if rule.check.aggregate else upper - lower - near
             growth = np.fmax(growth, (near * far + distance * (near - far)) / distance**2)
     doubt = f"the {100 * level:.4g}% interval lies across the limit"
     doubts = {

@@ -15,7 +15,7 @@ from modelcheck.verdict.uncertainty import Ends
 
 def collapsed(check: Check, slices: Estimates) -> Estimates:
     judged = np.array([n for n in range(len(slices.keys)) if n not in slices.skipped], int)
-    is_gap = check.spread == "gap"
+    is_gap = check.aggregate == "gap"
 
     def first(reasons: Reasons) -> Reasons:
         found = (n for n in judged.tolist() if n in reasons)
@@ -49,7 +49,9 @@ def collapsed(check: Check, slices: Estimates) -> Estimates:
 
     undefined = first(slices.undefined)
     if len(judged) < 2:
-        undefined = {0: f"{check.spread} needs two slices, and has {counted(len(judged), 'slice')}"}
+        undefined = {
+            0: f"{check.aggregate} needs two slices, and has {counted(len(judged), 'slice')}"
+        }
     elif not undefined and np.isnan(value + (compared_to if check.anchor else 0)).any():
         undefined = {0: "a ratio needs values that are not negative, and not all zero"}
     note = None if undefined else best_and_worst(check, slices)

@@ -1,0 +1,190 @@
+"""CSV as people save it, through both readers."""
+
+import csv
+import gzip
+import io
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from loading import asking, cells, refusal, saved, whole
+
+from modelcheck.errors import ModelcheckError
+from modelcheck.tables.formats import delimited, scans
+from modelcheck.tables.load import load
+from modelcheck.tables.sources.source import Source
+
+NEEDS = {"y": "key", "p": "number", "city": "key"}
+CLEAN = {"y": ["1", "0"], "p": [0.5, 0.25], "city": ["Åre", "007"]}
+
+
+@pytest.fixture(params=["polars", "pandas"])
+def reader(request):
+    return request.param
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "y,p,city\n1,0.5,Åre\n0,0.25,007",
+        "\ufeffy,p,city\r\n1,0.5,Åre\r\n0,0.25,007\r\n",
+        "y,p,city\r1,0.5,Åre\r0,0.25,007\r",
+        "y;p;city\n1;0,5;Åre\n0;0,25;007\n",
+        "y\tp\tcity\n1\t0.5\tÅre\n0\t0.25\t007\n",
+        "y|p|city\n1|50%|Åre\n0|25 %|007\n",
+        "sep=;\ny;p;city\n1;0,5;Åre\n0;0,25;007\n",
+        "Export, March,\n\nmade by y\n Y , P ,CITY\n1.0, 0.5, Åre\n\n,,\n , , \n0.0,.25 ,007\n\n",
+        ",y,p,city\n0,1,0.5,Åre\n1,0,2.5e-1,007\n",
+        '"","y","p","city"\n"1",1,"0.5","Åre"\n"2",0,0.25,"007"\n',
+        'y, p, city, note\n1, 0.5, "Åre", "a, b"\n0, 0.25, "007", ""\n',
+        'y,p,city,note\n1,0.5,Åre,"two\nlines"\n0,0.25,007\n',
+        'y,p,city,note\n1,0.5,Åre,5" disk\n0,0.25,007,3" disk\n',
+        "y,p,city,x,x,,\n1,0.5,Åre,,,,\n0,0.25,007,,,,\n",
+    ],
+)
+def test_ways_of_saving_one_table(tmp_path, reader, text):
+    assert cells(saved(tmp_path, text, reader=reader), **NEEDS) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("y,p,city\n1,0.5,a\n1,0,5,a\n", "line 3: the row has too many cells"),
+        ("y,p,city\n7,1,0.5,a\n8,1,0.5,a\n", "line 2: the row has too many cells"),
+        ("y,p,city\n1,0.5,a\n1,0.5,a,", "line 3: the row has too many cells"),
+        ('y,p,city\n1,0.5,"a\nb"\n\n1,oops,a\n', "line 5: 'oops' in the column 'p'"),
+        ('y,p,city\n1,0.5,"a\n1,0.5,b\n', "line 2: a quote is not closed"),
+        ("y,p,city\n1,0.5,a\n\ufeffy,p,city\n", "line 3: the header is repeated"),
+        ("y,p,p,city\n1,2,3,a\n", "'p' occurs 2 times"),
+        ("y,q,city\n1,2,a\n", "no column 'p'. The columns are 'y', 'q', 'city'"),
+        pytest.param("y,p,city\n" + "1,2,a\n" * 20_000 + "\0\0", "line 20,002", id="zeros"),
+        ("y,p,city\n", "no rows"),
+        ("y,p,city\n,,\n", "no rows"),
+        ("", "empty"),
+        ("\n\n", "empty"),
+        ('y,p,city\n1,"0,5",a\n', "`decimal`"),
+        ('y,p,city\n1,"1,200",a\n', "two ways"),
+        ("y,p,city\n1,2,Åre\n".encode("cp1252"), "`encoding`"),
+        ("y,p,city\n1,2,a\n".encode("utf-16"), "`encoding`"),
+        ("y,p,city\n1,2,a\n".encode("utf-16-le"), "`encoding`"),
+        (gzip.compress(b"y,p,city\n1,2,a\n"), "gzip"),
+    ],
+)
+def test_faults_are_named(tmp_path, reader, text, words):
+    message = refusal(saved(tmp_path, text, reader=reader), **NEEDS)
+    assert message.startswith("t.csv")
+    assert words in message
+
+
+def test_stated_options(tmp_path):
+    text = "y:p:city\n1:0,500:Åre\n0:0,250:007\n"
+    for encoding in ("cp1252", "utf-16"):
+        saved(tmp_path, text, encoding=encoding)
+        source = Source("t.csv", tmp_path, separator=":", decimal=",", encoding=encoding)
+        assert cells(source, **NEEDS) == CLEAN
+    assert "not known" in refusal(Source("t.csv", tmp_path, encoding="runes"), y="key")
+    assert "does not apply" in refusal(Source("t.csv", tmp_path, sheet="a"), y="key")
+
+
+def test_an_exact_name_comes_first(tmp_path):
+    assert cells(saved(tmp_path, "P,p,^p$\n1,2,3\n"), **{"p": "number", "^p$": "number"}) == {
+        "p": [2],
+        "^p$": [3],
+    }
+
+
+def test_an_empty_line_in_one_column_is_a_missing_value(tmp_path, reader):
+    assert cells(saved(tmp_path, "p\n1\n\n2\n", reader=reader), p="number") == {"p": [1, None, 2]}
+
+
+def test_a_row_is_empty_only_if_unused_columns_are_too(tmp_path):
+    assert cells(saved(tmp_path, "p,q\n1,a\n,b\n,\n"), p="number") == {"p": [1, None]}
+
+
+def test_the_notes_say_what_was_decided(tmp_path):
+    (origin,) = load(saved(tmp_path, "Title\ny;p\n1;0,5\n;\n"), asking(p="number")).origins
+    assert origin.rows == 1
+    assert origin.notes == (
+        "separator ';'",
+        "1 line above the header passed over",
+        "decimal comma",
+        "1 empty row ignored",
+    )
+    assert load(saved(tmp_path, "y,p\n1,2\n"), asking(p="number")).origins[0].notes == ()
+
+
+@pytest.mark.parametrize(
+    "title", ["", "Export\n", "Export,,\n,,\n", "Export, March, final\n\n", "sep=,\n"]
+)
+def test_with_no_names_to_go_by_titles_are_still_passed_over(tmp_path, title):
+    source = saved(tmp_path, title + "b,a,c\n1,x,2027-01-02\n2,y,2027-01-03\n")
+    assert whole(load(source, asking())).height == 2
+    kinds = load(source, asking(options={"everything": True})).kinds
+    natural = [(need.name, kind) for need, kind in kinds.items() if need.kind == "natural"]
+    assert natural == [("b", "number"), ("a", "key"), ("c", "time")]
+
+
+def test_a_short_header_is_not_taken_for_a_title(tmp_path):
+    assert "too many cells" in refusal(saved(tmp_path, "a,b\n1,2,3\n2,3,4\n3,4,5\n"))
+
+
+@pytest.mark.parametrize("kept_rows", [0, 10**6])
+def test_late_cells_decide_for_the_whole_column(tmp_path, monkeypatch, kept_rows):
+    monkeypatch.setattr(delimited, "BLOCK_CHARS", 64)
+    monkeypatch.setattr(scans, "KEPT_ROWS", kept_rows)
+    monkeypatch.setattr(scans, "PART_ROWS", 16)
+    text = "n;k;t\n" + "1.200;7;02/03/2025\n" * 50 + "1.200,5;007;03/25/2025\n"
+    source = saved(tmp_path, text)
+    read = cells(source, n="number", k="key", t="time")
+    assert read["n"] == [1200] * 50 + [1200.5]
+    assert read["k"] == ["7"] * 50 + ["007"]
+    assert (read["t"][0].month, read["t"][0].day) == (2, 3)
+    assert load(source, asking()).parts.fits == bool(kept_rows)
+
+
+def test_gzip_is_read_and_a_cut_one_is_refused(tmp_path):
+    packed = gzip.compress(b"p\n" + b"".join(b"%d\n" % n for n in range(50_000)))
+    assert len(cells(saved(tmp_path, packed, "t.csv.gz"), p="number")["p"]) == 50_000
+    assert "t.csv.gz: cannot be read" in refusal(saved(tmp_path, packed[:-9], "t.csv.gz"), p="key")
+
+
+def test_standard_input_can_be_loaded_twice(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"p\n1\n")))
+    assert cells(Source("-"), p="number") == cells(Source("-"), p="number") == {"p": [1]}
+
+
+def test_a_small_file_imports_nothing_heavy(tmp_path):
+    saved(tmp_path, "y,p\n1,0.5\n")
+    program = """
+import sys
+from modelcheck.tables.load import load
+from modelcheck.tables.sources.source import Source
+from modelcheck.tables.table import Need, Request
+load(Source("t.csv"), Request(frozenset({Need("y", "key"), Need("p", "number")})))
+print(sorted({"pandas", "pyarrow", "narwhals", "sqlglot"} & set(sys.modules)))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
+    assert printed == "[]\n"
+
+
+def letters(rows):
+    """Parsers may differ on which stray quotes are text, but not on which cell a letter is in."""
+    counts = [[(cell or "").count("x") for cell in row] for row in rows]
+    return [row for row in counts if any(row)]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(body=st.lists(st.sampled_from(['"', ",", "\n", "x", "x", " ", '""', "x,x\n"])).map("".join))
+def test_any_text_is_refused_or_read_as_the_standard_parser_reads_it(tmp_path_factory, body):
+    text = "a,b\nx,x\n" + body
+    try:
+        read = cells(saved(tmp_path_factory.getbasetemp(), text), a="key", b="key")
+    except ModelcheckError:
+        return
+    rows = list(csv.reader(io.StringIO(text), skipinitialspace=True))[1:]
+    rows = [[cell.strip() or None for cell in [*row, "", ""]] for row in rows]
+    assert not any(any(row[2:]) for row in rows)
+    expected = [row[:2] for row in rows if any(row)]
+    assert letters(zip(read["a"], read["b"], strict=True)) == letters(expected)

@@ -1,0 +1,117 @@
+"""Joining targets and a baseline on id."""
+
+import numpy as np
+import polars as pl
+import pytest
+from loading import saved, source_of, whole
+
+from modelcheck.errors import ModelcheckError
+from modelcheck.tables import join
+from modelcheck.tables.cells.text import as_text
+from modelcheck.tables.load import load
+from modelcheck.tables.table import Need, Request, found_in
+
+ID, Y, P, G = Need("id", "key"), Need("y", "key"), Need("p", "number"), Need("g", "key")
+OLD = Need("p", "number", of_baseline=True)
+
+
+def joined(data, needs=(Y, P), outputs=(), **others):
+    sources = {side: source_of(table) for side, table in others.items()}
+    request = Request(frozenset({ID, *needs}))
+    return load(source_of(data), request, id="id", target="y", outputs=outputs, **sources)
+
+
+def column(table, name):
+    return whole(table).sort(ID.column).get_column(name).to_list()
+
+
+def test_rows_pair_up_by_id_in_many_buckets(monkeypatch):
+    monkeypatch.setattr(join, "PART_ROWS", 100)
+    first, second = (np.random.default_rng(seed).permutation(1000) for seed in (1, 2))
+    table = joined({"id": first, "p": first / 2}, targets={"id": second, "y": second % 7})
+    assert column(table, Y.column) == [n % 7 for n in range(1000)]
+    assert column(table, P.column) == [n / 2 for n in range(1000)]
+    assert found_in("data") not in whole(table)
+    assert table.sides == {Y: "targets"}
+    assert [(origin.role, origin.notes) for origin in table.origins] == [
+        ("data", ()),
+        ("targets", ()),
+    ]
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        [" 17", "9007199254740993", "9007199254740992"],
+        ["17.0", "9007199254740993", "9007199254740992"],
+        pl.Series([17, 2**53 + 1, 2**53], dtype=pl.UInt64),
+    ],
+)
+def test_ids_match_across_types_and_stay_exact(ids):
+    targets = {"id": [2**53, 2**53 + 1, 17], "y": [3, 2, 1]}
+    rows = whole(joined({"id": ids, "p": [1, 2, 3]}, targets=targets))
+    assert rows[P.column].to_list() == rows[Y.column].to_list() == [1, 2, 3]
+
+
+def test_rows_without_a_partner_are_kept_flagged_and_counted():
+    data = {"id": [1, 2], "p": [0.1, 0.2], "g": ["a", None]}
+    table = joined(data, (Y, P, G), targets={"id": [2, 3, 4], "y": [0, 1, 1]})
+    assert column(table, Y.column) == [None, 0, 1, 1]
+    assert column(table, found_in("data")) == [True, True, False, False]
+    assert column(table, found_in("targets")) == [False, True, True, True]
+    assert column(table, G.unknown) == [False, False, True, True]
+    assert Y.unknown not in whole(table)
+    assert [origin.notes for origin in table.origins] == [
+        ("1 row with no partner in targets (id '1')",),
+        ("2 rows with no partner in data (id '3', '4')",),
+    ]
+
+
+@pytest.mark.parametrize("kind", ["key", "natural"])
+def test_a_row_that_was_left_out_takes_its_columns_from_another_table(kind):
+    need = Need("g", kind)
+    data = {"id": [1, 2], "p": [0.1, 0.2], "g": [7, None]}
+    targets = {"id": [1, 2, 3], "y": [0, 1, 1], "G": ["x", "y", "007"]}
+    table = joined(data, (Y, P, need), targets=targets)
+    assert as_text(pl.Series(column(table, need.column))).to_list() == ["7", None, "007"]
+    assert not any(column(table, need.unknown))
+
+
+def test_the_baseline_never_stands_in_for_the_model():
+    baseline = {"id": [1, 2], "p": [0.8, 0.9], "y": [1, 0]}
+    table = joined({"id": [1], "p": [0.1], "y": [1]}, (Y, P, OLD), baseline=baseline)
+    assert column(table, P.column) == [0.1, None]
+    assert column(table, OLD.column) == [0.8, 0.9]
+    assert column(table, Y.column) == [1, 0]
+    with pytest.raises(ModelcheckError, match="data: there is no column 'p'"):
+        joined({"id": [1], "y": [1]}, outputs=["p"], baseline=baseline)
+
+
+def test_targets_that_differ_only_in_spelling_agree():
+    data = {"id": range(5), "p": [0] * 5, "y": ["YES", "0.0", "Cat", "NA", "0.1"]}
+    targets = {"id": range(5), "y": ["1", "false", "cat", "dog", "0.10000000149"]}
+    assert column(joined(data, targets=targets), Y.column) == targets["y"]
+
+
+@pytest.mark.parametrize(
+    ("targets", "words"),
+    [
+        ({"id": [1, 17, 17], "y": [1, 1, 1]}, "targets: the id '17' occurs more than once"),
+        ({"id": ["1", "1.0"], "y": [1, 1]}, "the id '1' occurs more than once"),
+        ({"id": ["1", " "], "y": [1, 1]}, "targets: the id in 'id' is empty"),
+        ({"id": [1.0, 2.0**60], "y": [1, 1]}, "stored as floats"),
+        ({"key": [1], "y": [1]}, "targets: there is no column 'id'"),
+        ({"id": [1], "label": [1]}, "targets: there is no column 'y'"),
+        ({"id": [1], "y": [0]}, "for the id '1', data has '1' and targets has '0'"),
+    ],
+)
+def test_what_cannot_be_joined(targets, words):
+    with pytest.raises(ModelcheckError) as caught:
+        joined({"id": [1], "p": [0.5], "y": [1]}, targets=targets)
+    assert words in str(caught.value)
+
+
+def test_a_join_needs_an_id(tmp_path):
+    source = saved(tmp_path, "y\n1\n")
+    with pytest.raises(ModelcheckError, match="id: NAME"):
+        load(source, Request(frozenset({Y})), targets=source, target="y")
