@@ -1,15 +1,11 @@
 """The outcome of one run, and the ways to show or save it."""
 
-from dataclasses import dataclass
-from datetime import datetime
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from modelcheck.errors import ModelcheckError, some
-from modelcheck.reports import files
-from modelcheck.results import Result, SuiteReport
+from modelcheck.reports import files, formats
+from modelcheck.reports.run import RunReport
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,29 +13,9 @@ if TYPE_CHECKING:
 
     from modelcheck.explain import Explanation
 
-FORMATS = ("text", *files.FORMAT_BY_ENDING.values())  # each is a module in reports/
 
-
-@dataclass(frozen=True, repr=False)
-class Report:
+class Report(RunReport):
     """What every rule file of a run found. It is true only if the gate is open."""
-
-    suites: tuple[SuiteReport, ...]
-    time: datetime
-
-    @property
-    def passed(self) -> bool:
-        return bool(self.suites) and all(suite.passed for suite in self.suites)
-
-    @property
-    def errors(self) -> list[str]:
-        """A message for each rule file that could not be checked."""
-        return [suite.error for suite in self.suites if suite.error is not None]
-
-    @property
-    def results(self) -> list[Result]:
-        """One for each rule and slice."""
-        return [result for suite in self.suites for result in suite.results]
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON report, as plain lists and dicts."""
@@ -59,10 +35,7 @@ class Report:
 
     def render(self, format: str = "text", color: bool = False) -> str:
         """The report as text, json, markdown, html, junit or prom. Only text has colour."""
-        if format not in FORMATS:
-            raise ModelcheckError(f"There is no report format {format!r}. Use {some(FORMATS)}.")
-        render = import_module(f"modelcheck.reports.{format}").render
-        return str(render(self, color) if format == "text" else render(self))
+        return formats.render(self, format, color)
 
     def write(self, path: str | PathLike[str]) -> None:
         """Replace the file in one step. Its ending gives the format."""

@@ -8,10 +8,19 @@ from collections.abc import Sequence
 
 def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None:
-        # The process is ours. Searching the libraries' objects for cycles, while they load and
-        # again on the way out, would take a fifth of a small run.
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
+        _tune_process()
     from modelcheck.cli.commands import exit_status
 
     sys.exit(exit_status(arguments))
+
+
+def _tune_process() -> None:
+    """Settings that only a program with a process of its own may change."""
+    # Searching the libraries' objects for cycles, while they load and again on the way out, would
+    # take a fifth of a small run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # The C library hands a large freed block back to the system, and pays for each page of the
+    # next one, until it has seen a still larger block freed. This block is never touched, so it
+    # costs nothing.
+    bytes(30_000_000)

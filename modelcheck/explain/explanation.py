@@ -9,15 +9,15 @@ from modelcheck.errors import ModelcheckError, some
 from modelcheck.explain import views
 from modelcheck.explain.findings import Miss, SuiteFindings
 from modelcheck.explain.misses import explain_suite
-from modelcheck.report import Report
-from modelcheck.reports import files
+from modelcheck.reports import files, formats
+from modelcheck.reports.run import RunReport
 
 FORMATS = {"text": views.text, "json": views.json, "markdown": views.markdown, "html": views.html}
 
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    report: Report
+    report: RunReport
     suites: tuple[SuiteFindings, ...]
 
     @property
@@ -36,7 +36,8 @@ class Explanation:
     def write(self, path: str | PathLike[str]) -> None:
         """Replace the file in one step. JUnit and Prometheus hold verdicts, so they get those."""
         format = files.format_of(Path(path))
-        files.replace(Path(path), (self if format in FORMATS else self.report).render(format))
+        text = self.render(format) if format in FORMATS else formats.render(self.report, format)
+        files.replace(Path(path), text)
 
     def __bool__(self) -> bool:
         """The verdict, so that `assert report.explain()` cannot pass a closed gate."""
@@ -52,5 +53,5 @@ class Explanation:
         return views.html(self.report, self.suites, "notebook.html")
 
 
-def explain(report: Report) -> Explanation:
+def explain(report: RunReport) -> Explanation:
     return Explanation(report, tuple(explain_suite(suite, report.time) for suite in report.suites))

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from modelcheck.errors import counted
 from modelcheck.explain.findings import Miss, Slice, SuiteFindings
-from modelcheck.report import Report
 from modelcheck.reports import summary, wording
 from modelcheck.reports.figures import number
 from modelcheck.reports.markdown import code as code
+from modelcheck.reports.run import RunReport
 from modelcheck.reports.wording import one_line
 from modelcheck.version import __version__
 
@@ -86,7 +86,7 @@ def tally(suites: Suites) -> str:
     return words + f"; {left_out:,} more were not searched" * bool(left_out)
 
 
-def text(report: Report, suites: Suites) -> str:
+def text(report: RunReport, suites: Suites) -> str:
     def aligned(table: Table) -> Iterator[str]:
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
@@ -106,7 +106,7 @@ def text(report: Report, suites: Suites) -> str:
     return "\n\n".join([*blocks, wording.signature(report.time)]) + "\n"
 
 
-def markdown(report: Report, suites: Suites) -> str:
+def markdown(report: RunReport, suites: Suites) -> str:
     def table(rows: Table) -> str:
         head, *body = (f"| {' | '.join(map(code, row))} |" for row in rows)
         return "\n".join([head, "|---" * len(rows[0]) + "|", *body])
@@ -123,7 +123,7 @@ def markdown(report: Report, suites: Suites) -> str:
     return "\n\n".join([*blocks, f"<sub>{wording.signature(report.time)}</sub>"]) + "\n"
 
 
-def html(report: Report, suites: Suites, template: str = "explanation.html") -> str:
+def html(report: RunReport, suites: Suites, template: str = "explanation.html") -> str:
     from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
     packages = ("modelcheck.explain", "modelcheck.reports.html")  # the second has the styles
@@ -136,11 +136,11 @@ def html(report: Report, suites: Suites, template: str = "explanation.html") -> 
     )
 
 
-def json(report: Report, suites: Suites) -> str:
+def json(report: RunReport, suites: Suites) -> str:
     return dumps(to_dict(report, suites), indent=2, allow_nan=False) + "\n"
 
 
-def to_dict(report: Report, suites: Suites) -> dict[str, Any]:
+def to_dict(report: RunReport, suites: Suites) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "passed": report.passed,

@@ -1,19 +1,13 @@
 """Past runs, and each rule's course through them."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby, takewhile
-from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from modelcheck.errors import ModelcheckError
-from modelcheck.reports import files
-
 BROKEN = "error"  # the outcome where a suite could not be checked
-FORMAT_BY_ENDING = {".html": "html", ".json": "json"}
 
 
 class Run(NamedTuple):
@@ -53,7 +47,7 @@ class Trend:
 
 
 @dataclass(frozen=True)
-class History:
+class Runs:
     path: Path
     runs: tuple[Run, ...]  # the oldest first
     points: Sequence[Point] = field(repr=False)  # likewise
@@ -94,20 +88,3 @@ class History:
             for trend in self.trends()
         ]
         return {"format": 1, "runs": self.reports(), "trends": trends}
-
-    def render(self, format: str = "text") -> str:
-        from modelcheck.history import views
-
-        if format == "json":
-            return json.dumps(self.to_dict()) + "\n"
-        if format not in ("text", "html"):
-            raise ModelcheckError(f"A history has no format {format!r}. Use text, json or html.")
-        return views.text(self) if format == "text" else views.page(self)
-
-    def write(self, path: str | PathLike[str]) -> None:
-        """Replace the file in one step. Its ending gives the format."""
-        path = Path(path)
-        if (format := FORMAT_BY_ENDING.get(path.suffix.lower())) is None:
-            raise ModelcheckError(f"{path}: a history's report ends in .html or .json.")
-        files.check_writable(path, [self.path])
-        files.replace(path, self.render(format))

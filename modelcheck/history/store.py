@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from modelcheck.errors import ModelcheckError
-from modelcheck.history.runs import BROKEN, History, Point, Run
+from modelcheck.history.history import History
+from modelcheck.history.runs import BROKEN, Point, Run
 from modelcheck.report import Report
 from modelcheck.reports import summary, wording
 
@@ -92,7 +93,7 @@ def _opened(path: Path, write: bool) -> Iterator[sqlite3.Connection]:
         if write:
             path.parent.mkdir(parents=True, exist_ok=True)
         uri = f"{path.absolute().as_uri()}?mode={'rwc' if write else 'rw'}"
-        connection = sqlite3.connect(uri, WAIT_SECONDS, uri=True, isolation_level=None)
+        connection = sqlite3.connect(uri, timeout=WAIT_SECONDS, uri=True, isolation_level=None)
         with closing(connection) as database, database:
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield database

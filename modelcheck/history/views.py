@@ -3,7 +3,7 @@
 import json
 
 from modelcheck.errors import counted
-from modelcheck.history.runs import BROKEN, History, Trend
+from modelcheck.history.runs import BROKEN, Runs, Trend
 from modelcheck.reports.figures import number
 from modelcheck.reports.wording import moment, printable
 
@@ -14,7 +14,7 @@ RUNS_ON_PAGE = 400
 MARKS = {"pass": ".", "fail": "F", "inconclusive": "?", "warn": "w", BROKEN: "E"}
 
 
-def text(history: History) -> str:
+def text(history: Runs) -> str:
     lines = [f"{history.path}: {counted(len(history.runs), 'run')}", ""]
     for run in reversed(history.runs[-RECENT_RUNS:]):
         lines.append(f"{moment(run.time)}  {run.verdict:6}  {run.tally}")
@@ -34,7 +34,7 @@ def text(history: History) -> str:
     return printable("\n".join(lines).rstrip()) + "\n"
 
 
-def page(history: History) -> str:
+def page(history: Runs) -> str:
     from modelcheck.reports.html import fill
     from modelcheck.reports.html.timeline import Step, timeline
 
@@ -47,7 +47,7 @@ def page(history: History) -> str:
         chart = timeline(f"The last {counted(len(steps), 'run')}", steps, "worst value")
         trends.append((name(trend), state(trend), trend.points[-1], trend.rule and chart))
     recent = history.runs[-RUNS_ON_PAGE:][::-1]
-    return fill("history.html", history=history, trends=trends, runs=recent)
+    return fill("history.html", "modelcheck.history", history=history, trends=trends, runs=recent)
 
 
 def name(trend: Trend) -> str:

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from modelcheck.pytest_plugin.warning import ModelcheckWarning
 from modelcheck.rules import ENDINGS
 
+__all__ = ["ModelcheckWarning"]
+
 _CONFIGURED = pytest.StashKey[bool]()
-
-
-class ModelcheckWarning(UserWarning):
-    """A rule missed, but does not close the gate."""
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -14,7 +14,7 @@ import pytest
 from modelcheck import gate
 from modelcheck.cache import Cache
 from modelcheck.errors import ModelcheckError
-from modelcheck.pytest_plugin import ModelcheckWarning
+from modelcheck.pytest_plugin.warning import ModelcheckWarning
 from modelcheck.reports.text import misses, printable
 from modelcheck.results import SuiteReport
 from modelcheck.rules.load import Overrides

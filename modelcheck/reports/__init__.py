@@ -1,5 +1,6 @@
-"""The formats of a report. Each has a module with `render(report) -> str`.
+"""The formats of a report. Each has a module with `render(report: RunReport) -> str`.
 
-They share `summary` (what to say of a rule, worst first), `figures` (how numbers are written) and
-`wording` (sentences, and users' text made safe to show).
+`formats` chooses among them, and `files` writes them. They share `summary` (what to say of a rule,
+worst first), `figures` (how numbers are written) and `wording` (sentences, and users' text made
+safe to show).
 """

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from modelcheck.report import Report
+from modelcheck.reports.run import RunReport
 
 SCHEMA = {
     "suite": pl.String,
@@ -25,7 +25,7 @@ SCHEMA = {
 }
 
 
-def to_polars(report: Report) -> pl.DataFrame:
+def to_polars(report: RunReport) -> pl.DataFrame:
     rows = [
         (
             suite.name,

@@ -4,25 +4,25 @@ import json
 from datetime import UTC
 from typing import Any
 
-import modelcheck
-from modelcheck.report import Report
+from modelcheck.reports.run import RunReport
 from modelcheck.reports.summary import rule_outcome
 from modelcheck.results import Result, RuleReport, SuiteReport
+from modelcheck.version import __version__
 
 FORMAT = 1
 MOST_INDENTED = 2000  # results: indenting is slow, and nobody reads more by eye
 
 
-def render(report: Report) -> str:
+def render(report: RunReport) -> str:
     indent = 2 if len(report.results) <= MOST_INDENTED else None
     return json.dumps(to_dict(report), indent=indent, allow_nan=False, check_circular=False) + "\n"
 
 
-def to_dict(report: Report) -> dict[str, Any]:
+def to_dict(report: RunReport) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "passed": report.passed,
-        "version": modelcheck.__version__,
+        "version": __version__,
         "time": report.time.astimezone(UTC).isoformat(timespec="seconds"),
         "suites": [_suite(suite) for suite in report.suites],
     }

@@ -3,13 +3,13 @@
 from datetime import UTC
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-import modelcheck
-from modelcheck.report import Report
 from modelcheck.reports import summary, text, wording
+from modelcheck.reports.run import RunReport
 from modelcheck.results import RuleReport, SuiteReport
+from modelcheck.version import __version__
 
 
-def render(report: Report) -> str:
+def render(report: RunReport) -> str:
     root = Element("testsuites", name="modelcheck")
     # A file with no test in it would show as green.
     suites = report.suites or (SuiteReport("modelcheck"),)
@@ -17,7 +17,7 @@ def render(report: Report) -> str:
     for name, suite in zip(wording.suite_keys(suites), suites, strict=True):
         element = SubElement(root, "testsuite", name=name, timestamp=time)
         properties = SubElement(element, "properties")
-        for fact, value in [("version", modelcheck.__version__), *wording.what_was_checked(suite)]:
+        for fact, value in [("version", __version__), *wording.what_was_checked(suite)]:
             SubElement(properties, "property", name=fact, value=value)
         if not suite.rules:
             message = wording.error(suite) or "Nothing was checked."

@@ -5,9 +5,9 @@ from bisect import bisect
 from collections.abc import Iterator
 from itertools import accumulate
 
-from modelcheck.report import Report
 from modelcheck.reports import summary, wording
 from modelcheck.reports.figures import figures
+from modelcheck.reports.run import RunReport
 from modelcheck.results import Result, RuleReport, SuiteReport
 from modelcheck.rules.suite import Rule
 
@@ -20,7 +20,7 @@ UNSAFE_IN_BACKTICKS = re.compile(r"[`|\\@\[\]]|<[^ =]")
 PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
 
-def render(report: Report) -> str:
+def render(report: RunReport) -> str:
     for most in MOST_MISSES:
         lines = list(_lines(report, most))
         fitting = bisect(list(accumulate(len(line.encode()) + 1 for line in lines)), MOST_BYTES)
@@ -34,7 +34,7 @@ def render(report: Report) -> str:
     return "\n".join([*lines, "", f"<sub>{wording.signature(report.time)}</sub>", ""])
 
 
-def _lines(report: Report, most: int) -> Iterator[str]:
+def _lines(report: RunReport, most: int) -> Iterator[str]:
     yield f"## {_mark(wording.verdict(report.suites))} {wording.headline(report.suites)}"
     suites = summary.closed_first(report.suites)
     for suite in suites:

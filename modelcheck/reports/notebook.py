@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from html import escape
 
-from modelcheck.report import Report
 from modelcheck.reports import summary, wording
 from modelcheck.reports.figures import figures
+from modelcheck.reports.run import RunReport
 from modelcheck.results import RuleReport
 
 MOST_RESULTS = 10  # of one rule
 HEADINGS = ("", "Rule", "Slice", "Value", "Interval", "Needs", "Rows", "Notes")
 
 
-def render(report: Report) -> str:
+def render(report: RunReport) -> str:
     lines = []
     for suite in summary.closed_first(report.suites):
         lines.append(_tag("h4", f"{wording.one_line(suite.name)}: {wording.headline([suite])}"))

@@ -6,10 +6,10 @@ Every series has the label `suite`, so that the files of several jobs can share 
 from collections.abc import Iterator
 from math import nan
 
-import modelcheck
-from modelcheck.report import Report
 from modelcheck.reports import wording
+from modelcheck.reports.run import RunReport
 from modelcheck.results import Result, RuleReport, SuiteReport
+from modelcheck.version import __version__
 
 GAUGES = {
     "passed": "1 if the gate is open.",
@@ -26,7 +26,7 @@ GAUGES = {
 Sample = tuple[str, str, float]  # gauge, labels, value
 
 
-def render(report: Report) -> str:
+def render(report: RunReport) -> str:
     lines = {
         gauge: [f"# HELP modelcheck_{gauge} {meaning}\n# TYPE modelcheck_{gauge} gauge\n"]
         for gauge, meaning in GAUGES.items()
@@ -45,7 +45,7 @@ def _suite(report: SuiteReport, labels: str, time: float) -> Iterator[Sample]:
     yield "run_timestamp_seconds", labels, int(time)
     facts = dict(wording.what_was_checked(report))
     info = _labels(
-        version=modelcheck.__version__,
+        version=__version__,
         file=facts.get("rule file", ""),
         sha256=facts.get("sha256", ""),
         positive=facts.get("positive label", ""),

@@ -7,8 +7,8 @@ from textwrap import indent
 import click
 
 from modelcheck.errors import counted
-from modelcheck.report import Report
 from modelcheck.reports import summary, wording
+from modelcheck.reports.run import RunReport
 from modelcheck.reports.wording import one_line, printable
 from modelcheck.results import Confusion, Result, RuleReport, SuiteReport
 from modelcheck.rules.suite import Rule
@@ -21,7 +21,7 @@ COLORS = {"PASSED": "green", "pass": "green", "WARN": "yellow", "INCONCLUSIVE": 
 INDENT = " " * 6
 
 
-def render(report: Report, color: bool = False) -> str:
+def render(report: RunReport, color: bool = False) -> str:
     blocks = [block for suite in summary.closed_first(report.suites) for block in _suite(suite)]
     if len(report.suites) != 1:
         blocks.insert(0, f"{_mark(wording.verdict(report.suites))}  {wording.tally(report.suites)}")
@@ -102,7 +102,7 @@ def _confusion(confusion: Confusion) -> Iterator[str]:
         yield "".join(cell.rjust(width + 2) for cell, width in zip(cells, widths, strict=True))
 
 
-def _hint(report: Report) -> Iterator[str]:
+def _hint(report: RunReport) -> Iterator[str]:
     failed = [suite.suite for suite in report.suites if suite.rules and not suite.passed]
     if failed:
         files = [shlex.quote(str(suite.file)) for suite in failed if suite and suite.file]

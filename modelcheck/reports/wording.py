@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from unicodedata import category
 
-import modelcheck
 from modelcheck.errors import counted
 from modelcheck.reports.figures import figures, number
 from modelcheck.reports.summary import Outcome, is_sliced, outcomes, rule_outcome, worst
 from modelcheck.results import Result, RuleReport, SuiteReport
 from modelcheck.rules.suite import Rule
+from modelcheck.version import __version__
 
 KEPT = "\n\u200c\u200d"  # the joiners are part of Persian words and of emoji
 PAST_TENSE: dict[Outcome, str] = {
@@ -192,7 +192,7 @@ def what_was_checked(suite: SuiteReport) -> list[tuple[str, str]]:
 
 
 def signature(time: datetime) -> str:
-    return f"modelcheck {modelcheck.__version__}, {moment(time)}"
+    return f"modelcheck {__version__}, {moment(time)}"
 
 
 def moment(time: datetime) -> str:

@@ -7,20 +7,20 @@ pictures, on the geometry of `plot`. The templates turn all of that into HTML an
 from collections.abc import Sequence
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from modelcheck.errors import counted
 from modelcheck.pictures import Drift, Picture
-from modelcheck.report import Report
 from modelcheck.reports import summary, wording
 from modelcheck.reports.html import cards, charts, classes
+from modelcheck.reports.run import RunReport
 from modelcheck.results import SuiteReport
 
 MOST_ROWS = 15_000  # shared by a page's long tables of slices
 SHORT_TABLE = 50
 
 
-def render(report: Report) -> str:
+def render(report: RunReport) -> str:
     rules = [rule for suite in report.suites for rule in suite.rules]
     long_tables = sum(len(rule.results) > SHORT_TABLE for rule in rules)
     most_rows = max(SHORT_TABLE, MOST_ROWS // max(long_tables, 1))
@@ -28,8 +28,9 @@ def render(report: Report) -> str:
     return fill("report.html", report=report, suites=suites)
 
 
-def fill(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(values)
+def fill(template: str, package: str = __name__, **values: object) -> str:
+    """Another package's templates may extend and include those of this one."""
+    return _environment(package).get_template(template).render(values)
 
 
 def _suite(suite: SuiteReport, most_rows: int) -> dict[str, object]:
@@ -54,9 +55,9 @@ def _suite(suite: SuiteReport, most_rows: int) -> dict[str, object]:
 
 
 @cache
-def _environment() -> Environment:
+def _environment(package: str) -> Environment:
     environment = Environment(
-        loader=PackageLoader(__name__),
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader(__name__)]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
