@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import islice
+from typing import Any
 
 _PASSWORD = re.compile(
     r"://[^/:\s]*:(.+)@|[?&]\w*password=([^&]+)|\b(?:password|pwd|token|secret)=([^&;\s]+)", re.I
@@ -13,6 +14,8 @@ _PASSWORD = re.compile(
 
 class ModelcheckError(Exception):
     """Something could not be checked. The message gives the place, the fact and the remedy."""
+
+    report: Any = None  # from `evaluate`, the Report, with the verdicts of the other rules
 
 
 @contextmanager

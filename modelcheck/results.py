@@ -1,12 +1,15 @@
 """What a run found. Plain data: every report format is a function of it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from modelcheck.pictures import Picture
 from modelcheck.rules.suite import Rule, Severity, Suite
 from modelcheck.tables.table import Origin
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Status = Literal["pass", "fail", "inconclusive", "skipped"]
 Interval = tuple[float, float]
@@ -81,6 +84,10 @@ class SuiteReport:
     confusion: Confusion | None = None
     # Pictures take another look at the rows, so they are computed only when a report asks.
     pictures: Callable[[], Sequence[Picture]] = field(default=tuple, repr=False, compare=False)
+    # Every row that breaks a rule on the data, in frames of one schema. It reads the table again.
+    failing_rows: Callable[[], Iterable["pl.DataFrame"]] = field(
+        default=tuple, repr=False, compare=False
+    )
 
     @property
     def results(self) -> list[Result]:

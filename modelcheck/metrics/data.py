@@ -10,11 +10,13 @@ from modelcheck.metrics.registry import metric
 from modelcheck.metrics.tallies import Distinct, Sums
 
 column = partial(Param, "column", "column")
-of_data = partial(metric, family="Data", better=None, interval=False, params=[column()])
+of_data = partial(
+    metric, family="Data", better=None, interval=False, describes_data=True, params=[column()]
+)
 TOTAL = Sums({"total": lambda column: column})
 
 
-@of_data(Sums(), bounds=(0, inf), params=[])
+@of_data(Sums(), bounds=(0, inf), params=[], watches_slices=True)
 def rows(weight: Values) -> Values:
     """The number of rows.
 
@@ -82,6 +84,7 @@ def mean(total: Values, weight: Values) -> Values:
     better="lower",
     bounds=(0, inf),
     unit="seconds",
+    watches_slices=True,
     params=[column(reads="time")],
     undefined="every time is after now",
 )

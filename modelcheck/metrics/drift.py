@@ -42,7 +42,7 @@ class Distribution:
         return np.concatenate([[0], np.cumsum(self.values[::-1] - self._centre)])
 
 
-of_drift = partial(metric, family="Drift", better="lower", interval=False)
+of_drift = partial(metric, family="Drift", better="lower", interval=False, needs_reference=True)
 BINNED = [Param("column", "column", reads="bins")]
 NUMBERS = [Param("column", "column")]
 

@@ -9,7 +9,7 @@ from modelcheck.metrics.declaration import Param, Values
 from modelcheck.metrics.registry import metric
 from modelcheck.metrics.tallies import Confusion
 
-of_all_labels = partial(metric, Confusion(), family="Labels", bounds=(0, 1))
+of_all_labels = partial(metric, Confusion(), family="Labels", bounds=(0, 1), estimable=True)
 of_one_label = partial(of_all_labels, per_label=True)
 count = partial(of_one_label, bounds=(0, inf), interval=False)
 

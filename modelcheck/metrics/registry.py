@@ -47,6 +47,7 @@ def metric(
     trials: Count | None = None,
     undefined: str | None = None,
     interval: bool = True,
+    **traits: Any,
 ) -> Callable[[F], F]:
     """Declare a formula over the sums of a tally. It then streams, and runs on Spark.
 
@@ -75,6 +76,7 @@ def metric(
                 trials=trials,
                 undefined=undefined,
                 interval=interval,
+                **traits,
             )
         )
         return formula

@@ -68,6 +68,7 @@ A_PROBABILITY: dict[str, Term] = {OUTSIDE: lambda score: (score < 0) | (score > 
 @of_order(
     _summed(lambda tp, tp_above, fp, fp_above: (tp - tp_above) * (fp + fp_above) * 0.5),
     aliases=["roc_auc_score"],
+    estimable=True,
     support="rarer class",
 )
 def roc_auc(total: Values, positives: Values, negatives: Values) -> Values:
@@ -81,6 +82,7 @@ def roc_auc(total: Values, positives: Values, negatives: Values) -> Values:
 @of_order(
     _summed(lambda tp, tp_above, fp: (tp - tp_above) * tp / (tp + fp)),
     aliases=["average_precision_score"],
+    estimable=True,
     support="positives",
 )
 def average_precision(total: Values, positives: Values, negatives: Values) -> Values:
