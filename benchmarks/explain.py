@@ -19,7 +19,7 @@ import polars as pl
 import modelcheck
 from modelcheck.tables.expressions.where import parse_condition
 from modelcheck.tables.load import load
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources import FrameSource
 from modelcheck.tables.table import Request
 
 CHECKS = {
@@ -103,7 +103,7 @@ def with_predictions(random, table, weak, metric):
 
 def selected(table, where):
     condition = parse_condition(where)
-    read = load(Source(frame=table), Request(condition.needs))
+    read = load(FrameSource(table), Request(condition.needs))
     return pl.concat(condition.evaluate(part, read.kinds, "UTC") for part in read.parts).to_numpy()
 
 

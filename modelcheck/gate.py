@@ -35,8 +35,8 @@ def load(paths: Sequence[Path], overrides: Overrides) -> list[Loaded]:
 
 def _unloaded(file: Path | None, why: str) -> str:
     """A table in a rule file's place fails in ways that say nothing of the mistake."""
-    from modelcheck.tables.sources.files import FORMATS
-    from modelcheck.tables.sources.locations import ending_of
+    from modelcheck.tables.formats.choice import FORMATS
+    from modelcheck.tables.formats.file import ending_of
 
     if file is None or (ending := ending_of(file).removesuffix(".gz")) not in FORMATS:
         return why

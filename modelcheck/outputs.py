@@ -12,7 +12,7 @@ from modelcheck.report import Report
 from modelcheck.reports.files import check_writable
 from modelcheck.rules.document import read_bytes
 from modelcheck.rules.suite import Suite
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources import FileSource, Source
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,8 @@ def inputs(
     paths: Sequence[Path], tables: Sequence[str], loaded: Sequence[gate.Loaded] = ()
 ) -> Iterator[Path]:
     """The files that a run reads: its rule files, their tables, and those that options name."""
-    from modelcheck.tables.load import input_files
-
     suites = [suite for suite in loaded if isinstance(suite, Suite)]
-    sources = [Source(table) for table in tables]
+    sources: list[Source] = [FileSource(table) for table in tables]
     sources += [source for table in tables for source in _possible_tables(table, Path())]
     for suite in suites:
         own = [suite.data, suite.targets, suite.reference, suite.baseline and suite.baseline.data]
@@ -69,15 +67,15 @@ def inputs(
         if file.absolute() not in sound:
             with suppress(ModelcheckError):
                 sources += _possible_tables(read_bytes(file).decode(errors="replace"), file.parent)
-    for source in {(source.base, source.path): source for source in sources}.values():
-        yield from input_files(source)
+    for source in dict.fromkeys(sources):
+        yield from source.local_files()
 
 
 def _possible_tables(yaml: str, base: Path) -> list[Source]:
     """Broken YAML still names tables, and a JSON one could be mistaken for a report."""
     text = re.sub(r"(?m)(^|\s)#.*", "", yaml)
     values = (value.strip() for value in re.split(r"""["'\n,{}]|:\s""", text))
-    return [Source(value, base) for value in values if value.lower().endswith(".json")]
+    return [FileSource(value, base) for value in values if value.lower().endswith(".json")]
 
 
 def _attempt(action: Callable[..., object], *arguments: object) -> list[str]:

@@ -64,7 +64,7 @@ def explain_suite(report: SuiteReport, now: datetime) -> SuiteFindings:
 def _measured(report: SuiteReport, now: datetime) -> Measured:
     suite = report.suite
     assert suite and suite.data
-    on_spark = suite.data.engine or type(suite.data.frame).__module__.startswith("pyspark")
+    on_spark = suite.data.on_spark
     for origin in report.origins:
         if origin.role != "reference" and (on_spark or origin.rows > KEPT_ROWS):
             raise _too_large(origin.name)

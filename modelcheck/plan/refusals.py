@@ -6,8 +6,7 @@ from modelcheck.errors import ModelcheckError
 from modelcheck.metrics.tallies import Function
 from modelcheck.plan.needs import Model, Reading
 from modelcheck.tables.header import folded
-from modelcheck.tables.load import input_files
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources import Source
 
 
 def refuse_unsound(reading: Reading) -> None:
@@ -62,10 +61,7 @@ def _refuse_own_baseline(reading: Reading) -> None:
 
 
 def _same_table(first: Source | None, second: Source | None) -> bool:
-    if not first or not second or first.frame is not None or second.frame is not None:
-        return (first and first.frame) is (second and second.frame)
-    files = [[file.resolve() for file in input_files(one)] for one in (first, second)]
-    return (files[0], first.sheet) == (files[1], second.sheet) if files[0] else first == second
+    return first.is_same_table(second) if first and second else first is second
 
 
 def _refuse_itself(reading: Reading) -> None:

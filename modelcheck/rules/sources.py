@@ -1,12 +1,14 @@
 """How a rule file, an option or a Python argument says where a table is."""
 
-from collections.abc import Mapping
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from modelcheck.errors import ModelcheckError, some
 from modelcheck.rules.nodes import Node
-from modelcheck.rules.shapes import TEXT, Shape, choice, record, scalar, short_or_long
-from modelcheck.tables.sources.source import Source
+from modelcheck.rules.shapes import TEXT, Shape, choice, list_of, record, scalar, short_or_long
+from modelcheck.tables.sources import KINDS, Source, source_of_frame
 
 
 def _path(text: str) -> str:
@@ -36,35 +38,59 @@ def _encoding(text: str) -> str:
     return text
 
 
+def _header(node: Node) -> tuple[str, ...]:
+    names = tuple(_NAMES.read(node))
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise node.error(f"'header' names {some(repeated)} twice. Give each column its own name.")
+    return names
+
+
+def _version(node: Node) -> str:
+    text: str = TEXT.read(node)
+    if not re.fullmatch(r"[0-9]{1,19}|\$\{\w+\}", text):
+        raise node.error("'version' must be a Delta table's version or an Iceberg snapshot's id.")
+    return text
+
+
 PATH = scalar(_path, TEXT.schema)
-_KEYS = {
-    "path": PATH.about("A file, a folder, a glob or an s3:// address."),
+_NAMES = list_of(TEXT)
+_SHAPES = {
+    "path": PATH.about("A file, a folder, a glob, a Delta or Iceberg table, or a cloud address."),
     "reader": choice(["polars", "pandas"]).about("The library that reads the file."),
     "separator": Shape(_separator, {"type": "string"}).about("One character, or tab."),
     "decimal": choice([".", ","]).about("The decimal mark."),
     "encoding": scalar(_encoding, TEXT.schema).about("The text encoding. Default: UTF-8."),
     "sheet": TEXT.about("The sheet of an Excel workbook."),
+    "records": TEXT.about("Where the records are inside a JSON document, as in results.rows."),
+    "header": Shape(_header, _NAMES.schema).about("The columns of a file that has no header."),
+    "version": Shape(_version, {"type": ["integer", "string"]}).about(
+        "A Delta table's version, or an Iceberg snapshot's id. Default: the current one."
+    ),
     "url": TEXT.about("A database's address. ${NAME} is read from the environment."),
     "query": TEXT.about("The SQL query that gives the table."),
     "engine": choice(["spark"]).about("Where the work runs."),
     "table": TEXT.about("A table in Spark's catalogue."),
 }
-_ELSEWHERE = [{"url", "query"}, {"engine", "path"}, {"engine", "table"}]
+# The keys are the fields of the kinds of source. A key with no shape of its own is text.
+_KEYS = _SHAPES | {
+    key: TEXT for kind in KINDS for keys in kind.key_names() for key in keys if key not in _SHAPES
+}
 
 
-def _one_place(keys: dict[str, Any]) -> dict[str, Any]:
-    is_file = "path" in keys and not keys.keys() & {"url", "query", "engine", "table"}
-    if not is_file and set(keys) not in _ELSEWHERE:
-        raise ModelcheckError(
-            f"{{{', '.join(keys)}}} is not a source. Give {{path}} with any of reader, separator, "
-            "decimal, encoding and sheet; {url, query}; {engine, path}; or {engine, table}."
-        )
-    return keys
+def _kind_with(given: Collection[str]) -> type[Source]:
+    forms = []
+    for kind in KINDS:
+        required, optional = kind.key_names()
+        if {*required} <= {*given} <= {*required, *optional}:
+            return kind
+        extras = f" with any of {', '.join(optional)}" if optional else ""
+        forms.append(f"{{{', '.join(required)}}}{extras}")
+    raise ModelcheckError(
+        f"{{{', '.join(given)}}} is not a source. Give {'; '.join(forms[:-1])}; or {forms[-1]}."
+    )
 
 
-_WRITTEN = short_or_long(
-    PATH.then(lambda path: {"path": path}), record(_KEYS).then(_one_place), "entries"
-)
+_WRITTEN = short_or_long(PATH.then(lambda path: {"path": path}), record(_KEYS), "entries")
 
 
 def _is_frame(node: Node) -> bool:
@@ -77,8 +103,15 @@ def _is_frame(node: Node) -> bool:
 
 def _read(node: Node) -> Source:
     if _is_frame(node):
-        return Source(frame=node.value)
-    return Source(base=node.base, **_WRITTEN.read(node))
+        return source_of_frame(node.value)
+
+    def checked(keys: dict[str, Any]) -> Source:
+        source = _kind_with(keys)(base=node.base, **keys)  # type: ignore[call-arg]
+        source.check()
+        return source
+
+    source: Source = _WRITTEN.then(checked).read(node)
+    return source
 
 
 SOURCE = Shape(_read, _WRITTEN.schema)

@@ -8,7 +8,7 @@ from typing import Literal
 
 from modelcheck.metrics.declaration import Argument, Metric
 from modelcheck.tables.contract import ColumnContract, ContractKey
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources import Source
 
 Operator = Literal["<", "<=", "==", ">=", ">"]
 Anchor = Literal["baseline", "reference", "overall", "usual"]

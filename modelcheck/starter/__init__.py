@@ -17,7 +17,6 @@ from modelcheck.rules.shapes import record
 from modelcheck.starter.columns import Column, read_columns
 from modelcheck.starter.guesses import Guesses, guess, named
 from modelcheck.starter.limits import Proposal, propose
-from modelcheck.tables.load import reading_once
 
 MOST_SLICES = 50  # a column with more values is not suggested for `by`
 
@@ -26,10 +25,9 @@ def starter_file(table: str, options: Overrides, output: Path | None = None) -> 
     node = table_node(table, "TABLE")
     given = record(KEYS).read(Node({**options, "data": node}, "modelcheck"))
     source = {key: str(value.text) for key, value in (node.entries or {}).items()} or table
-    with reading_once():
-        found = guess(read_columns(given["data"]), given.get("columns", {}), given.get("positive"))
-        keys = {"data": source, "columns": _columns(found), "positive": found.positive}
-        proposals, allow_missing = propose(found, keys)
+    found = guess(read_columns(given["data"]), given.get("columns", {}), given.get("positive"))
+    keys = {"data": source, "columns": _columns(found), "positive": found.positive}
+    proposals, allow_missing = propose(found, keys)
     rows = len(found.target.values)
     lines = [
         f"# A first rule file, for {found.task}, from {counted(rows, 'row')}.",

@@ -9,7 +9,7 @@ import polars as pl
 
 from modelcheck.tables.cells.text import MISSING_WORDS, TRUTH_WORDS, as_text
 from modelcheck.tables.load import load
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources import Source
 from modelcheck.tables.table import Kind, Need, Request
 
 MOST_LABELS = 1000

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources import Source
 
 ColumnType = Literal["integer", "number", "text", "category", "boolean", "time"]
 ContractKey = Literal[

@@ -1,10 +1,9 @@
 """The way in: from sources and a request to one typed table.
 
-open_source -> Raw (a header and raw parts) -> typed -> join -> Table
+Source.open -> Raw (a header and raw parts) -> typed -> join -> Table
 """
 
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
 
@@ -12,20 +11,13 @@ import polars as pl
 
 from modelcheck.errors import ModelcheckError
 from modelcheck.progress import step
-from modelcheck.tables.formats.frames import scan_frame
-from modelcheck.tables.formats.scans import gather
 from modelcheck.tables.header import folded
 from modelcheck.tables.join import join
-from modelcheck.tables.raw import Raw
-from modelcheck.tables.sources.files import open_path
-from modelcheck.tables.sources.locations import input_files
-from modelcheck.tables.sources.secrets import guarded, hide, texts_of
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources import Source
+from modelcheck.tables.sources.secrets import guarded
 from modelcheck.tables.suppliers import plan_columns
 from modelcheck.tables.table import Need, Request, Side, Table
 from modelcheck.tables.typed import typed
-
-__all__ = ["input_files", "load"]
 
 
 def load(
@@ -45,36 +37,9 @@ def load(
     """
     given: dict[Side, Source | None] = {"data": data, "targets": targets, "baseline": baseline}
     sources = {side: source for side, source in given.items() if source}
-    texts = [text for one in sources.values() for text in texts_of(one)]
-    with step(f"Reading {hide(data.path or role, data.path)}"), guarded(role, *texts):
+    secrets = [text for source in sources.values() for text in source.secrets]
+    with step(f"Reading {data.name(role)}"), guarded(role, *secrets):
         return _read(sources, request, id, target, frozenset(outputs), role)
-
-
-def open_source(source: Source, wanted: frozenset[str], role: str) -> Raw:
-    """The one place that knows every kind of source. `wanted` are names to know a header by."""
-    libraries = {kind.__module__.partition(".")[0] for kind in type(source.frame).__mro__}
-    if source.engine == "spark" or "pyspark" in libraries:
-        with _extra("spark", role):
-            from modelcheck.tables.sources.spark.frames import open_spark
-        return open_spark(source, role)
-    if source.url is not None:
-        with _extra("sql", role):
-            from modelcheck.tables.sources.sql import open_query
-        return open_query(source, role)
-    if source.frame is not None:
-        return gather(role, [(role, scan_frame(source.frame, role))], source.decimal)
-    return open_path(source, wanted)
-
-
-@contextmanager
-def _extra(extra: str, role: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise ModelcheckError(
-            f"{role}: this source needs {error.name}, which is not installed. "
-            f'In modelcheck\'s folder, run: pip install ".[{extra}]"'
-        ) from None
 
 
 def _read(
@@ -93,7 +58,7 @@ def _read(
     roles = {side: role if side == "data" else side for side in sources}
     names = [need.name for need in request.needs] + ([id] if id and joining else [])
     wanted = frozenset(map(folded, names))
-    raws = {side: open_source(source, wanted, roles[side]) for side, source in sources.items()}
+    raws = {side: source.open(wanted, roles[side]) for side, source in sources.items()}
     plan = plan_columns(raws, request, id if joining else None, target, outputs)
 
     if joining:  # a row's time may be in another table

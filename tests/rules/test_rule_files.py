@@ -13,7 +13,7 @@ from modelcheck import ModelcheckError
 from modelcheck.rules.keys import KEYS, OPTIONS, json_schema
 from modelcheck.rules.load import default_name, load_suite
 from modelcheck.rules.suite import Baseline, Columns, Waiver
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources import FileSource, QuerySource, SparkTable
 
 
 @pytest.fixture
@@ -31,10 +31,12 @@ def test_top_level_keys(load):
     suite = load(EVERY_KEY)
     assert (suite.name, suite.description) == ("fraud", "Before each release")
     assert suite.sha256 == hashlib.sha256(EVERY_KEY.encode()).hexdigest()
-    assert suite.data == Source("scores.csv", Path(), "pandas", "\t", ",", "cp1252")
-    assert suite.targets == Source(url="${WAREHOUSE}", query="SELECT 1")
-    assert suite.reference == Source(engine="spark", table="train")
-    assert suite.baseline == Baseline(score="p_old", cutoff=0.3, data=Source("old.parquet"))
+    assert suite.data == FileSource(
+        "scores.csv", reader="pandas", separator="\t", decimal=",", encoding="cp1252"
+    )
+    assert suite.targets == QuerySource(url="${WAREHOUSE}", query="SELECT 1")
+    assert suite.reference == SparkTable(engine="spark", table="train")
+    assert suite.baseline == Baseline(score="p_old", cutoff=0.3, data=FileSource("old.parquet"))
     assert suite.columns == Columns("bad", score={"a": "p_a", "b": "p_b"}, id="order", time="ts")
     assert (suite.positive, suite.labels, suite.where) == ("a", ("a", "b"), "amount > 0")
     assert (suite.timezone, suite.time_format) == ("Europe/Berlin", "epoch_ms")

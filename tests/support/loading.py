@@ -7,14 +7,14 @@ import pytest
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.cells.text import as_text
 from modelcheck.tables.load import load
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources import FileSource, FrameSource, Source
 from modelcheck.tables.table import Need, Request
 
 
 def source_of(table):
     if isinstance(table, Source):
         return table
-    return Source(str(table)) if hasattr(table, "exists") else Source(frame=table)
+    return FileSource(str(table)) if hasattr(table, "exists") else FrameSource(table)
 
 
 def asking(*, options=None, **kinds):
@@ -52,7 +52,7 @@ def saved(folder, text, name="t.csv", encoding="utf-8", **options):
     path = folder / name
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.encode(encoding) if isinstance(text, str) else text)
-    return Source(name, base=folder, **options)
+    return FileSource(name, base=folder, **options)
 
 
 def workbook(path, **sheets):

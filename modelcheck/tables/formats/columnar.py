@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from modelcheck.parts import PART_ROWS
+from modelcheck.tables.formats.file import File
 from modelcheck.tables.formats.frames import from_array, scan_columns
 from modelcheck.tables.formats.scans import Scan, frame_of
 from modelcheck.tables.raw import Selection
-from modelcheck.tables.sources.locations import File
 
 STREAMED_ROWS = 4 * PART_ROWS  # read at a time from a table that is too large to keep
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"

@@ -13,11 +13,11 @@ import polars as pl
 from modelcheck.errors import ModelcheckError, counted
 from modelcheck.parts import in_threads
 from modelcheck.tables.formats.layout import Layout, find_layout, rows_of, with_decimal_dots
+from modelcheck.tables.formats.options import ReadOptions
 from modelcheck.tables.formats.scans import Scan, flag_empty_rows
 from modelcheck.tables.formats.totals import refuse_totals
 from modelcheck.tables.header import is_header, repeated_header
 from modelcheck.tables.raw import Selection
-from modelcheck.tables.sources.source import Source
 
 BLOCK_CHARS = 6 << 20
 HEAD_CHARS = 1 << 20
@@ -30,22 +30,22 @@ class _Irregular(Exception):
 
 
 def scan_delimited(
-    name: str, text: Text, size: int, source: Source, wanted: frozenset[str]
+    name: str, text: Text, size: int, options: ReadOptions, wanted: frozenset[str]
 ) -> Scan:
     """`text` opens the file, with every kind of line end read as one. `size` is roughly its own."""
     with text() as stream:
         head = stream.read(HEAD_CHARS // 16) + stream.readline(HEAD_CHARS)
-    layout = find_layout(name, head, source.separator, wanted)
+    layout = find_layout(name, head, options.separator, wanted)
 
     def frames(selection: Selection) -> Iterator[pl.DataFrame]:
-        numbers = selection.numbers & with_decimal_dots(head, layout, source.decimal)
+        numbers = selection.numbers & with_decimal_dots(head, layout, options.decimal)
         with text() as stream:
             for _ in range(layout.lines_above):
                 stream.readline()
             try:
                 yield from in_threads(
                     lambda block: _selected(
-                        _parsed(block, layout, source.reader, numbers), layout, selection
+                        _parsed(block, layout, options.reader, numbers), layout, selection
                     ),
                     _blocks(stream),
                 )

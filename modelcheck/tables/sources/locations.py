@@ -3,48 +3,22 @@
 import glob
 import io
 import sys
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path, PurePath
-from typing import IO, Any
+from typing import Any
 
 from modelcheck.errors import ModelcheckError, did_you_mean
+from modelcheck.tables.formats.file import File, ending_of
 from modelcheck.tables.sources.folders import files_in
 from modelcheck.tables.sources.secrets import filled_in
-from modelcheck.tables.sources.source import Source
 
 
-@dataclass(frozen=True)
-class File:
-    ending: str  # the end of its own name, in lower case, such as `.csv.gz`
-    size: int
-    open: Callable[[], IO[bytes]]
-    address: str | None = None  # for polars to read it by; a pipe has none
-    inside: PurePath | None = None  # its path within the folder or glob that named it
-    options: Mapping[str, Any] = field(default_factory=dict)  # for polars, with the address
-
-
-def ending_of(path: PurePath) -> str:
-    name = path.name.lower()
-    return PurePath(name.removesuffix(".gz")).suffix + (".gz" if name.endswith(".gz") else "")
-
-
-def local_files(source: Source) -> list[File]:
-    if source.path == "-":
+def files_on_disk(written: str, base: Path) -> list[File]:
+    if written == "-":
         return [_piped("", _standard_input(sys.stdin))]
-    root, paths = _find(source)
+    root, paths = find(written, base)
     return [_file(path, root) for path in paths]
-
-
-def input_files(source: Source) -> list[Path]:
-    """The local files that the source would read. Empty if there are none, for whatever reason."""
-    if source.path in (None, "-"):
-        return []
-    try:
-        return _find(source)[1]
-    except (ModelcheckError, OSError, ValueError, RuntimeError):
-        return []
 
 
 @lru_cache(maxsize=1)
@@ -65,26 +39,26 @@ def _file(path: Path, root: Path) -> File:
     return File(ending_of(path), size, lambda: path.open("rb"), str(path.absolute()), inside)
 
 
-def _find(source: Source) -> tuple[Path, list[Path]]:
+def find(written: str, base: Path) -> tuple[Path, list[Path]]:
     """Where the source's path starts from, and its files in the order of their names."""
-    typed = Path(filled_in(source.path or ""))
+    typed = Path(filled_in(written))
     typed = typed.expanduser() if typed.parts[:1] == ("~",) else typed
-    path = source.base / typed
+    path = base / typed
     if path.is_dir():
         root, matches = path, [path]
     elif path.exists():
         return path, [path]
     else:
-        root = source.base / fixed_start(typed)
-        found = glob.glob(str(typed), root_dir=source.base, recursive=True)  # noqa: PTH207
-        matches = [source.base / match for match in found]
+        root = base / fixed_start(typed)
+        found = glob.glob(str(typed), root_dir=base, recursive=True)  # noqa: PTH207
+        matches = [base / match for match in found]
     inside = {file.relative_to(root) for match in matches for file in files_in(match)}
-    if wanted := data_files(inside, source):
+    if wanted := data_files(inside, written):
         return root, [root / file for file in wanted]
     if matches or glob.has_magic(str(typed)):
-        raise ModelcheckError(f"{source.path}: no files were found there.")
-    if source.path != filled_in(source.path or ""):  # say nothing that gives its value away
-        raise ModelcheckError(f"{source.path}: there is no such file.")
+        raise ModelcheckError(f"{written}: no files were found there.")
+    if written != filled_in(written):  # say nothing that gives its value away
+        raise ModelcheckError(f"{written}: there is no such file.")
     siblings = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
     raise ModelcheckError(f"{path}: there is no such file.{did_you_mean(path.name, siblings)}")
 
@@ -94,15 +68,15 @@ def fixed_start(pattern: PurePath) -> PurePath:
     return next(start for start in (pattern, *pattern.parents) if not glob.has_magic(str(start)))
 
 
-def data_files(inside: Iterable[PurePath], source: Source) -> list[PurePath]:
+def data_files(inside: Iterable[PurePath], written: str) -> list[PurePath]:
     """In order, and without `_SUCCESS`, `_temporary/`, hidden files or the locks of Excel."""
     files = sorted(inside)
     if any("_delta_log" in file.parts for file in files):
         raise ModelcheckError(
-            f"{source.path}: this is a Delta table, whose folder also holds rows that were "
+            f"{written}: this is a Delta table, whose folder also holds rows that were "
             "deleted. Read it with Spark, or export it."
         )
-    asked_for = PurePath(source.path or "").name[:1]  # as in `_*.csv`
+    asked_for = PurePath(written).name[:1]  # as in `_*.csv`
 
     def passed_over(name: str) -> bool:
         return name.startswith((".", "~$")) or (name[0] == "_" != asked_for and "=" not in name)

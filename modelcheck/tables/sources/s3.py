@@ -9,16 +9,16 @@ from typing import IO, Any, cast
 from pyarrow import fs
 
 from modelcheck.errors import ModelcheckError
-from modelcheck.tables.sources.locations import File, data_files, ending_of, fixed_start
+from modelcheck.tables.formats.file import File, ending_of
+from modelcheck.tables.sources.locations import data_files, fixed_start
 from modelcheck.tables.sources.secrets import filled_in
-from modelcheck.tables.sources.source import Source
 
 SILENT_SECONDS = 10  # how long a server may say nothing
 ATTEMPTS = 2
 
 
-def s3_files(source: Source) -> list[File]:
-    address = filled_in(source.path or "")
+def s3_files(written: str) -> list[File]:
+    address = filled_in(written)
     path = PurePosixPath(address.partition("://")[2])
     endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
     region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
@@ -58,13 +58,13 @@ def s3_files(source: Source) -> list[File]:
         is_named = root == path or _fits(info.path.split("/"), path.parts)
         if info.is_file and is_named and not marks_folder:
             if "//" in info.path:
-                raise ModelcheckError(f"{source.path}: an object has // in its key. Rename it.")
+                raise ModelcheckError(f"{written}: an object has // in its key. Rename it.")
             matches[PurePosixPath(info.path).relative_to(root)] = info
-    if wanted := data_files(matches, source):
+    if wanted := data_files(matches, written):
         return [file(matches[inside], inside) for inside in wanted]
     if itself.is_file:
         return [file(itself, None)]
-    raise ModelcheckError(f"{source.path}: no objects were found there.")
+    raise ModelcheckError(f"{written}: no objects were found there.")
 
 
 def _fits(names: Sequence[str], pattern: Sequence[str]) -> bool:

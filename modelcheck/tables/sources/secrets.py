@@ -6,10 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import unquote
 
-from polars.exceptions import PanicException
-
 from modelcheck.errors import ModelcheckError, passwords
-from modelcheck.tables.sources.source import Source
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
@@ -26,12 +23,6 @@ def filled_in(text: str) -> str:
         return os.environ[variable[1]]
 
     return _VARIABLE.sub(value, text)
-
-
-def texts_of(source: Source) -> list[str]:
-    """The fields that may hold a secret, as typed."""
-    fields = (source.path, source.url, source.query, source.table, source.sheet, source.encoding)
-    return [text for text in (*fields, source.separator) if text]
 
 
 def hide(message: str, *typed: str | None, pieces: bool = False) -> str:
@@ -72,6 +63,8 @@ def guarded(name: str, *typed: str | None) -> Iterator[None]:
 
     `typed` are the source's fields, as for `hide`.
     """
+    from polars.exceptions import PanicException
+
     try:
         yield
     except (Exception, PanicException) as error:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain
@@ -21,8 +21,7 @@ from modelcheck.parts import Local
 from modelcheck.tables.formats import scans
 from modelcheck.tables.raw import Raw, Selection
 from modelcheck.tables.sources.databases import DATABASES, Database, Fetch
-from modelcheck.tables.sources.secrets import filled_in, guarded, hide, texts_of
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources.secrets import guarded
 
 T = TypeVar("T")
 
@@ -32,19 +31,12 @@ PATIENCE = "MODELCHECK_SQL_TIMEOUT"
 _EXCERPT = re.compile(r"\nLINE \d+: .*\n *\^")
 
 
-def open_query(source: Source, role: str) -> Raw:
-    secrets = texts_of(source)
-    name = hide(source.url or "", *secrets)
+def open_query(name: str, url: str, query: str, base: Path, secrets: Sequence[str]) -> Raw:
+    scheme, _, address = url.partition("://")
+    database = DATABASES[scheme.partition("+")[0].lower()]  # SQLAlchemy's URLs name a driver too
     with guarded(name, *secrets):
-        url = filled_in(source.url or "").strip()
-        scheme = re.match(r"(\w+)(?:\+\w+)?://", url)  # SQLAlchemy's URLs name a driver too
-        if not scheme or not (database := DATABASES.get(scheme[1].lower())):
-            raise ModelcheckError(
-                f"{role}: a database's `url` starts with postgresql:// or sqlite:///. "
-                "From Python, any other database's rows can be given as a frame."
-            )
-        query = _one_statement(filled_in(source.query or ""), database, name)
-        connected = partial(_connected, database, url[scheme.end() :], source.base)
+        query = _one_statement(query, database, name)
+        connected = partial(_connected, database, address, base)
         with connected() as fetch:
             header, types = database.describe(fetch, query)
 

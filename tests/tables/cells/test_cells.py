@@ -9,7 +9,7 @@ from loading import asking, cells, refusal, saved, whole
 
 from modelcheck.tables.cells.text import as_text
 from modelcheck.tables.load import load
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources import FrameSource
 
 
 def utc(*fields):
@@ -76,7 +76,7 @@ def test_a_dot_is_in_doubt_beside_decimal_commas(tmp_path):
 
 def test_stored_types_are_kept_where_they_matter():
     frame = pl.DataFrame({"s": pl.Series([0.7], dtype=pl.Float32), "b": [True], "k": [3]})
-    read = whole(load(Source(frame=frame), asking(s="number", b="number", k="key")))
+    read = whole(load(FrameSource(frame), asking(s="number", b="number", k="key")))
     assert dict(read.schema) == {"number:s": pl.Float32, "number:b": pl.Float64, "key:k": pl.Int64}
 
 
@@ -183,4 +183,4 @@ def test_naive_times_follow_the_zone_through_skipped_and_repeated_hours():
     ],
 )
 def test_a_natural_column_is_what_all_its_cells_are(written, kind):
-    assert list(load(Source(frame={"x": written}), asking(x="natural")).kinds.values()) == [kind]
+    assert list(load(FrameSource({"x": written}), asking(x="natural")).kinds.values()) == [kind]

@@ -14,7 +14,7 @@ from loading import asking, cells, refusal, saved, whole
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.formats import delimited, scans
 from modelcheck.tables.load import load
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources import FileSource
 
 NEEDS = {"y": "key", "p": "number", "city": "key"}
 CLEAN = {"y": ["1", "0"], "p": [0.5, 0.25], "city": ["Åre", "007"]}
@@ -82,10 +82,10 @@ def test_stated_options(tmp_path):
     text = "y:p:city\n1:0,500:Åre\n0:0,250:007\n"
     for encoding in ("cp1252", "utf-16"):
         saved(tmp_path, text, encoding=encoding)
-        source = Source("t.csv", tmp_path, separator=":", decimal=",", encoding=encoding)
+        source = FileSource("t.csv", tmp_path, separator=":", decimal=",", encoding=encoding)
         assert cells(source, **NEEDS) == CLEAN
-    assert "not known" in refusal(Source("t.csv", tmp_path, encoding="runes"), y="key")
-    assert "does not apply" in refusal(Source("t.csv", tmp_path, sheet="a"), y="key")
+    assert "not known" in refusal(FileSource("t.csv", tmp_path, encoding="runes"), y="key")
+    assert "does not apply" in refusal(FileSource("t.csv", tmp_path, sheet="a"), y="key")
 
 
 def test_an_exact_name_comes_first(tmp_path):
@@ -95,7 +95,7 @@ def test_an_exact_name_comes_first(tmp_path):
     }
 
 
-def test_an_empty_line_in_one_column_is_a_missing_value(tmp_path, reader):
+def test_an_empty_line_in_one_column_is_a_missing_value(tmp_path, reader=reader):
     assert cells(saved(tmp_path, "p\n1\n\n2\n", reader=reader), p="number") == {"p": [1, None, 2]}
 
 
@@ -152,7 +152,7 @@ def test_gzip_is_read_and_a_cut_one_is_refused(tmp_path):
 
 def test_standard_input_can_be_loaded_twice(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"p\n1\n")))
-    assert cells(Source("-"), p="number") == cells(Source("-"), p="number") == {"p": [1]}
+    assert cells(FileSource("-"), p="number") == cells(FileSource("-"), p="number") == {"p": [1]}
 
 
 def test_a_small_file_imports_nothing_heavy(tmp_path):
@@ -160,9 +160,9 @@ def test_a_small_file_imports_nothing_heavy(tmp_path):
     program = """
 import sys
 from modelcheck.tables.load import load
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources import FileSource
 from modelcheck.tables.table import Need, Request
-load(Source("t.csv"), Request(frozenset({Need("y", "key"), Need("p", "number")})))
+load(FileSource("t.csv"), Request(frozenset({Need("y", "key"), Need("p", "number")})))
 print(sorted({"pandas", "pyarrow", "narwhals", "sqlglot"} & set(sys.modules)))
 """
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)

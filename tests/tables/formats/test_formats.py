@@ -16,8 +16,8 @@ from loading import asking, cells, refusal, saved, whole, workbook
 import modelcheck
 from modelcheck.parts import PART_ROWS
 from modelcheck.tables.formats import columnar, json_records, scans
-from modelcheck.tables.load import input_files, load
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.load import load
+from modelcheck.tables.sources import FileSource, FrameSource
 from modelcheck.tables.table import Need, Request
 
 WRITERS = {
@@ -66,8 +66,8 @@ ROWS = st.lists(
 def every_form(frame, folder):
     for name, write in WRITERS.items():
         write(frame, folder / name)
-        yield from (Source(name, folder, reader) for reader in ("polars", "pandas"))
-    yield from (Source(frame=convert(frame)) for convert in FRAMES)
+        yield from (FileSource(name, folder, reader=reader) for reader in ("polars", "pandas"))
+    yield from (FrameSource(convert(frame)) for convert in FRAMES)
 
 
 @settings(derandomize=True, max_examples=12, deadline=None, phases=[Phase.generate])
@@ -78,7 +78,7 @@ def test_every_form_gives_the_same_cells(tmp_path_factory, rows):
     expected = cells(frame, **needs)
     assert len(expected["g"]) == sum(any(cell is not None for cell in row) for row in rows)
     for source in every_form(frame, tmp_path_factory.getbasetemp()):
-        assert cells(source, **needs) == expected, source.path or type(source.frame)
+        assert cells(source, **needs) == expected, getattr(source, "frame", source)
         assert whole(load(source, asking())).height == len(expected["g"])
 
 
@@ -96,22 +96,22 @@ def test_every_form_gives_the_same_report(tmp_path_factory, rows):
     ]
 
     def results(source):
-        data = source.frame
-        if source.path:
+        data = getattr(source, "frame", None)
+        if isinstance(source, FileSource):
             data = {"path": str(source.base / source.path), "reader": source.reader}
         report = modelcheck.evaluate(rules, data=data, columns={"time": "ts"}, allow_missing="90%")
         return report.to_dict()["suites"][0]["results"]
 
-    expected = results(Source(frame=frame))
+    expected = results(FrameSource(frame))
     for source in every_form(frame, tmp_path_factory.getbasetemp()):
-        assert results(source) == expected, source.path or type(source.frame)
+        assert results(source) == expected, getattr(source, "frame", source)
 
 
 @pytest.mark.parametrize("reader", ["polars", "pandas"])
 def test_parquet_as_pandas_writes_it(tmp_path, reader):
     times = pd.to_datetime(["2025-01-01T05:30+05:30"])
     pd.DataFrame({"t": times}, index=pd.Index(["a"], name="id")).to_parquet(tmp_path / "t.parquet")
-    read = cells(Source("t.parquet", tmp_path, reader), id="key", t="time")
+    read = cells(FileSource("t.parquet", tmp_path, reader=reader), id="key", t="time")
     assert read == {"id": ["a"], "t": [datetime(2025, 1, 1, tzinfo=UTC)]}
 
 
@@ -193,8 +193,8 @@ def test_a_failed_formula_and_na_are_read_as_they_are_shown(tmp_path):
 def test_one_of_several_sheets_must_be_named(tmp_path):
     path = workbook(tmp_path / "t.xlsx", old=[["p"], [1]], new=[["p"], [2]])
     assert "`sheet`" in refusal(path, p="number")
-    assert cells(Source(str(path), sheet="New"), p="number") == {"p": [2]}
-    assert "Did you mean 'new'" in refusal(Source(str(path), sheet="neww"), p="number")
+    assert cells(FileSource(str(path), sheet="New"), p="number") == {"p": [2]}
+    assert "Did you mean 'new'" in refusal(FileSource(str(path), sheet="neww"), p="number")
 
 
 def test_a_folder_with_partitions(tmp_path):
@@ -207,8 +207,8 @@ def test_a_folder_with_partitions(tmp_path):
         saved(tmp_path, "junk", f"lake/{name}")
     expected = {"p": [1, 3, 2.5], "q": ["a", "4", "b"], "zip": ["007", None, "a/b"]}
     for path in ("lake", "lake/*", "lake/**/*"):
-        assert cells(Source(path, tmp_path), p="number", q="key", zip="key") == expected
-        assert len(input_files(Source(path, tmp_path))) == 3
+        assert cells(FileSource(path, tmp_path), p="number", q="key", zip="key") == expected
+        assert len(FileSource(path, tmp_path).local_files()) == 3
 
 
 @pytest.mark.parametrize(
@@ -223,18 +223,18 @@ def test_a_folder_with_partitions(tmp_path):
 def test_one_bad_part_stops_the_reading(tmp_path, second, words):
     saved(tmp_path, "p,q\n1,2\n", "parts/a.csv")
     saved(tmp_path, second, "parts/b.csv")
-    assert words in refusal(Source("parts", tmp_path), p="number")
+    assert words in refusal(FileSource("parts", tmp_path), p="number")
 
 
 def test_a_path_that_exists_is_no_glob_and_a_glob_must_match(tmp_path):
     pl.DataFrame({"p": [1]}).write_parquet(tmp_path / "run1.parquet")
     (tmp_path / "other").mkdir()
-    assert cells(Source("run[1].parquet", tmp_path), p="number") == {"p": [1]}
+    assert cells(FileSource("run[1].parquet", tmp_path), p="number") == {"p": [1]}
     (tmp_path / "run[1].parquet").write_bytes(pl.DataFrame({"p": [2]}).to_pandas().to_parquet())
-    assert cells(Source("run[1].parquet", tmp_path), p="number") == {"p": [2]}
+    assert cells(FileSource("run[1].parquet", tmp_path), p="number") == {"p": [2]}
     for path in ("*.csv", "other"):
-        assert "no files" in refusal(Source(path, tmp_path), p="number")
-        assert input_files(Source(path, tmp_path)) == []
+        assert "no files" in refusal(FileSource(path, tmp_path), p="number")
+        assert FileSource(path, tmp_path).local_files() == []
 
 
 def test_a_delta_table_is_not_read_as_a_plain_folder(tmp_path):
@@ -248,7 +248,7 @@ def test_large_parquet_comes_in_parts(tmp_path, monkeypatch, kept_rows):
     monkeypatch.setattr(columnar, "STREAMED_ROWS", 300_000)
     frame = pl.DataFrame({"k": np.arange(800_000)})
     frame.write_parquet(tmp_path / "t.parquet", row_group_size=500_000 if kept_rows else 1000)
-    table = load(Source("t.parquet", tmp_path), asking(k="key"))
+    table = load(FileSource("t.parquet", tmp_path), asking(k="key"))
     assert whole(table).to_series().equals(frame["k"])
     assert max(part.height for part in table.parts) <= 1.5 * PART_ROWS
     assert len(list(table.parts)) < 20
@@ -273,8 +273,8 @@ def test_a_span_keeps_its_rows_and_those_with_no_time(tmp_path, dtype):
 def test_patterns_and_everything():
     frame = {"id": [1], "P_cat": [0.2], "p_dog": [0.8], "tags": [["a"]], "day": ["02/03/2025"]}
     request = Request(frozenset(), frozenset({Need("p_{label}", "number")}))
-    assert [need.name for need in load(Source(frame=frame), request).kinds] == ["P_cat", "p_dog"]
-    kinds = load(Source(frame=frame), Request(frozenset(), everything=True)).kinds
+    assert [need.name for need in load(FrameSource(frame), request).kinds] == ["P_cat", "p_dog"]
+    kinds = load(FrameSource(frame), Request(frozenset(), everything=True)).kinds
     assert [need.name for need in kinds if need.kind == "key"] == ["id", "P_cat", "p_dog", "day"]
     assert kinds[Need("day", "natural")] == "key"
 

@@ -17,13 +17,13 @@ import sys
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.sources import s3
 from modelcheck.tables.load import load
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources import FileSource, FrameSource, QuerySource, Source, SparkTable
 from modelcheck.tables.table import Need, Request
 s3.SILENT_SECONDS, s3.ATTEMPTS = int(sys.argv[1]), 1
 for path in sys.argv[2:]:
     needs = {Need("p", "number"), *([Need("day", "key")] if "lake" in path else [])}
     try:
-        parts = load(Source(path), Request(frozenset(needs))).parts
+        parts = load(FileSource(path), Request(frozenset(needs))).parts
         print(sorted(row for part in parts for row in part.rows()))
     except ModelcheckError as error:
         print(str(error).splitlines()[0])

@@ -6,21 +6,21 @@ from loading import asking, refusal, saved
 import modelcheck
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.load import load
+from modelcheck.tables.sources import FileSource
 from modelcheck.tables.sources.secrets import guarded
-from modelcheck.tables.sources.source import Source
 
 
 def test_a_name_is_filled_in_but_reported_as_typed(tmp_path, monkeypatch):
     saved(tmp_path, "p\n1\n", "hush/t.csv")
     monkeypatch.setenv("LAKE", str(tmp_path / "hush"))
-    (origin,) = load(Source("${LAKE}/t.csv"), asking(p="number")).origins
+    (origin,) = load(FileSource("${LAKE}/t.csv"), asking(p="number")).origins
     assert (origin.name, origin.rows) == ("${LAKE}/t.csv", 1)
 
 
 def test_options_are_filled_in_too(tmp_path, monkeypatch):
     monkeypatch.setenv("CODEC", "utf-16")
     saved(tmp_path, "p\n1\n", encoding="utf-16")
-    assert load(Source("t.csv", tmp_path, encoding="${CODEC}"), asking()).origins[0].rows == 1
+    assert load(FileSource("t.csv", tmp_path, encoding="${CODEC}"), asking()).origins[0].rows == 1
 
 
 def test_a_piece_of_a_value_is_hidden_too(monkeypatch):
@@ -45,7 +45,7 @@ def test_a_url_in_the_wrong_place_keeps_its_password():
 
 def test_an_unset_name_is_named(monkeypatch):
     monkeypatch.delenv("LAKE", raising=False)
-    assert "LAKE is not set" in refusal(Source("${LAKE}/t.csv"))
+    assert "LAKE is not set" in refusal(FileSource("${LAKE}/t.csv"))
 
 
 @pytest.mark.parametrize("path", ["${X}/none.csv", "${X}/t.parquet", "${X}", "${X}/*", "hu*/${Y}"])
@@ -55,7 +55,7 @@ def test_no_failure_shows_the_value(tmp_path, monkeypatch, path):
     monkeypatch.setenv("X", "./hush/")
     monkeypatch.setenv("Y", "hush.parquet")
     with pytest.raises(ModelcheckError) as caught:
-        load(Source(path, tmp_path), asking(p="number"))
+        load(FileSource(path, tmp_path), asking(p="number"))
     assert "hush" not in str(caught.value)
     assert caught.value.__cause__ is caught.value.__context__ is None
 

@@ -20,7 +20,7 @@ from loading import asking, cells, refusal, whole
 import modelcheck
 from modelcheck.tables.formats import scans
 from modelcheck.tables.load import load
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources import QuerySource
 
 NO_DRIVERS = 'the SQL tests need the drivers: pip install ".[sql]"'
 dbapi = pytest.importorskip("adbc_driver_postgresql.dbapi", reason=NO_DRIVERS)
@@ -68,7 +68,7 @@ def url(request):
 
 
 def query(url, text):
-    return Source(url=postgres.url(url) if isinstance(url, int) else url, query=text)
+    return QuerySource(url=postgres.url(url) if isinstance(url, int) else url, query=text)
 
 
 def test_a_query_serves_in_every_role(url):

@@ -7,9 +7,7 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession, functions, types
 
 from modelcheck.errors import ModelcheckError, some
-from modelcheck.tables.sources.locations import ending_of
-from modelcheck.tables.sources.secrets import filled_in
-from modelcheck.tables.sources.source import Source
+from modelcheck.tables.formats.file import ending_of
 
 # Whatever the session's settings say, no file or row is passed over, and text stays as it is spelt.
 STRICT = {"ignoreCorruptFiles": "false", "ignoreMissingFiles": "false", "mode": "FAILFAST"}
@@ -29,8 +27,8 @@ _MISREAD = {
 }
 
 
-def read_files(session: SparkSession, source: Source, name: str) -> DataFrame:
-    address = _address(source)
+def read_files(session: SparkSession, path: str, base: Path, name: str) -> DataFrame:
+    address = _address(path, base)
     if _is_delta(session, address):  # read as Parquet, it would bring back the deleted rows
         return session.read.options(**STRICT).format("delta").load(address)
     files = _every_file(session, address, name)
@@ -47,11 +45,10 @@ def read_files(session: SparkSession, source: Source, name: str) -> DataFrame:
     return reader.schema(types.StructType(fields)).load(address)
 
 
-def _address(source: Source) -> str:
-    path = filled_in(source.path or "")
+def _address(path: str, base: Path) -> str:
     if re.match(r"[\w+.-]{2,}:/", path):
         return path
-    typed, base = Path(path).expanduser(), source.base.absolute()
+    typed, base = Path(path).expanduser(), base.absolute()
     if (base / typed).exists():  # then it is no glob
         return f"file:{_literal(base / typed)}"
     return f"file:{_literal(base) / typed}"

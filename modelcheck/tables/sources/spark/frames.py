@@ -4,9 +4,10 @@ import os
 import pickle
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -19,8 +20,6 @@ from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 from modelcheck.errors import ModelcheckError
 from modelcheck.parts import PART_ROWS
 from modelcheck.tables.raw import Raw, Selection
-from modelcheck.tables.sources.secrets import filled_in, hide, texts_of
-from modelcheck.tables.sources.source import Source
 from modelcheck.tables.sources.spark.errors import plain_errors
 from modelcheck.tables.sources.spark.files import STRICT, read_files
 from modelcheck.tables.sources.spark.parts import OnSpark
@@ -29,11 +28,9 @@ from modelcheck.tables.sources.spark.tasks import Record, Task
 _TIMES = (types.TimestampType, types.TimestampNTZType, types.DateType)
 
 
-def open_spark(source: Source, role: str) -> Raw:
-    secrets = tuple(texts_of(source))
-    name = hide(source.path or source.table or role, *secrets)
+def open_spark(make_frame: Callable[[], DataFrame], name: str, secrets: tuple[str, ...]) -> Raw:
     with plain_errors(name, *secrets):
-        frame = _frame(source, name)
+        frame = make_frame()
         header = tuple(frame.columns)
         # By position, since a name may hold a dot or a backtick, or occur twice.
         numbered = frame.toDF(*(f"c{place}" for place in range(len(header))))
@@ -55,13 +52,19 @@ def open_spark(source: Source, role: str) -> Raw:
     return Raw(name, header, read, count=count, notes=("on Spark",))
 
 
-def _frame(source: Source, name: str) -> DataFrame:
-    frame: Any = source.frame
-    if frame is None:
-        session = _classic(SparkSession.getActiveSession() or _new_session(), name)
-        if source.table:
-            return session.read.options(**STRICT).table(filled_in(source.table))
-        return read_files(session, source, name)
+def table_frame(table: str, name: str) -> DataFrame:
+    return _session(name).read.options(**STRICT).table(table)
+
+
+def path_frame(path: str, base: Path, name: str) -> DataFrame:
+    return read_files(_session(name), path, base, name)
+
+
+def _session(name: str) -> SparkSession:
+    return _classic(SparkSession.getActiveSession() or _new_session(), name)
+
+
+def given_frame(frame: object, name: str) -> DataFrame:
     if not isinstance(frame, DataFrame) or frame.isStreaming:
         kind = "stream" if isinstance(frame, DataFrame) else type(frame).__name__
         raise ModelcheckError(f"{name}: a Spark {kind} is not a table. Give a batch DataFrame.")

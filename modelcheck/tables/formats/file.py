@@ -1,0 +1,24 @@
+"""One file to read, wherever it is kept."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import IO, Any
+
+
+@dataclass(frozen=True)
+class File:
+    """A file's bytes, and what is known of it without reading them."""
+
+    ending: str  # the end of its own name, in lower case, such as `.csv.gz`
+    size: int
+    open: Callable[[], IO[bytes]]
+    address: str | None = None  # for polars to read it by; a pipe has none
+    inside: PurePath | None = None  # its path within the folder or glob that named it
+    options: Mapping[str, Any] = field(default_factory=dict)  # for polars, with the address
+
+
+def ending_of(path: PurePath) -> str:
+    """The ending that tells a file's format, with that of its compression."""
+    name = path.name.lower()
+    return PurePath(name.removesuffix(".gz")).suffix + (".gz" if name.endswith(".gz") else "")
