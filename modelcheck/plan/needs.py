@@ -190,7 +190,8 @@ def data_request(suite: Suite, readings: Sequence[Reading], now: datetime) -> Re
         return request
     start = max(min(span[0] for span in spans), micros(EPOCH.replace(year=2)))
     end = max(start, *(span[1] for span in spans))
-    return replace(request, span=(time, EPOCH + start * MICROSECOND, EPOCH + end * MICROSECOND))
+    span = (EPOCH + start * MICROSECOND, EPOCH + end * MICROSECOND)
+    return replace(request, spans=(time, (span,)))
 
 
 def reference_request(suite: Suite, readings: Sequence[Reading]) -> Request:

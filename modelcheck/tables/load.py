@@ -5,7 +5,6 @@ Source.open -> Raw (a header and raw parts) -> typed -> join -> Table
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from datetime import datetime
 
 import polars as pl
 
@@ -13,6 +12,7 @@ from modelcheck.errors import ModelcheckError
 from modelcheck.progress import step
 from modelcheck.tables.header import folded
 from modelcheck.tables.join import join
+from modelcheck.tables.raw import Spans
 from modelcheck.tables.sources import Source
 from modelcheck.tables.sources.secrets import guarded
 from modelcheck.tables.suppliers import plan_columns
@@ -62,17 +62,17 @@ def _read(
     plan = plan_columns(raws, request, id if joining else None, target, outputs)
 
     if joining:  # a row's time may be in another table
-        request = replace(request, span=None)
+        request = replace(request, spans=None)
     tables = {side: typed(raws[side], plan.columns[side], request, roles[side]) for side in raws}
     if joining:
         return join(tables, plan)
     parts = tables["data"].parts
-    if span := request.span:
-        parts = parts.expand(lambda part: [_within(part, *span)])
+    if spans := request.spans:
+        parts = parts.expand(lambda part: [_within(part, *spans)])
     return replace(tables["data"], parts=parts.keep())
 
 
-def _within(part: pl.DataFrame, time: Need, start: datetime, end: datetime) -> pl.DataFrame:
+def _within(part: pl.DataFrame, time: Need, spans: Spans) -> pl.DataFrame:
     micros = pl.col(time.column).cast(pl.Int64)
-    low, high = (pl.Series([moment]).dt.epoch("us").item() for moment in (start, end))
-    return part.filter(micros.is_between(low, high, closed="left") | micros.is_null()).rechunk()
+    inside = (micros.is_between(*pl.Series(span).dt.epoch("us"), closed="left") for span in spans)
+    return part.filter(pl.any_horizontal(micros.is_null(), *inside)).rechunk()

@@ -1,7 +1,7 @@
 """A table before its cells are typed: what a source has to supply."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 
 import polars as pl
@@ -9,6 +9,10 @@ import polars as pl
 from modelcheck.parts import Parts
 
 EMPTY_ROW = "empty row"  # a flag that a part may carry: every cell of the row is empty
+FILE = "file"  # a UInt32 column in the parts of a table of several files: the file of each row
+
+FieldPath = tuple[str | int, ...]  # the keys and positions that lead to a nested field
+Spans = tuple[tuple[datetime, datetime], ...]  # each from its start to just before its end
 
 
 @dataclass(frozen=True)
@@ -17,8 +21,11 @@ class Selection:
 
     columns: tuple[str, ...]
     numbers: frozenset[str] = frozenset()  # read as nothing but numbers
-    span: tuple[str, datetime, datetime] | None = None  # other times may be left out, nulls not
+    spans: tuple[str, Spans] | None = None  # other times may be left out, nulls not
     streamed: bool = False  # the table is too large to keep, so read a little at a time
+    # Of these columns, only these fields are of use.
+    fields: Mapping[str, tuple[FieldPath, ...]] = field(default_factory=dict)
+    head: int | None = None  # only this many of the first rows are of use
 
     @property
     def names(self) -> list[str]:
@@ -41,9 +48,13 @@ class Raw:
     name: str  # safe to show
     header: tuple[str, ...]
     read: Callable[[Selection], Parts[pl.DataFrame]]
-    rows: int | None = None  # if it is known; a source that uses `Selection.span` must know,
+    rows: int | None = None  # if it is known; a source that uses `Selection.spans` must know,
     count: Callable[[], int] | None = None  # or else count when it is asked to
     decimal: str | None = None  # the decimal mark, if it was stated
-    separator: str | None = None  # of delimited text
+    # Of each file, by its number in `FILE`. It is None unless the file is delimited text.
+    separators: tuple[str | None, ...] = (None,)
     notes: tuple[str, ...] = ()
     place: Callable[[int], str] = numbered_row  # where the row with this index is, for a message
+    # The message for each wanted nested field that no record has, by its name as written.
+    absent: Mapping[str, str] = field(default_factory=dict)
+    timeless: bool = False  # the format has numbers, but holds times as text, as JSON does

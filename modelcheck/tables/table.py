@@ -8,12 +8,14 @@ from typing import Any, Literal
 import polars as pl
 
 from modelcheck.parts import Parts
-from modelcheck.tables.contract import ColumnContract, ContractKey
+from modelcheck.tables.contract import ColumnContract, ColumnType, ContractKey
+from modelcheck.tables.raw import Spans
 
-Kind = Literal["number", "time", "key", "natural", "text", "list", "condition", "breach"]
+Kind = Literal["number", "time", "key", "natural", "text", "list", "stored", "condition", "breach"]
 """How a column is read. A missing value is null, or NaN among floats.
 
 number   Float64, or as narrow as it is stored. Booleans are 0 and 1. Other text is an error.
+         A stored matrix stays one Array of floats, whose width is in `Table.widths`.
 time     Datetime in microseconds, UTC. Other text is an error.
 key      For labels, slices and ids: an integer, boolean, float, text or categorical column that
          `cells.as_text` spells as the table does. `007` and `NA` are text.
@@ -21,6 +23,9 @@ natural  As a number if nine values in ten are numbers, likewise as a time, or e
 text     String: the cell as it is, with its spaces. Only an empty cell is null.
 list     List(String), from a stored list or a cell such as `["a", "b"]`. Any other cell is a list
          of its one text. `Table.kinds` says "key" if no cell is a list, and "text" if some are.
+         For "key" the parts have no column. A 0/1 matrix gives the positions that hold 1, and
+         has its width in `Table.widths`. A list that lacks one of its items is null.
+stored   The cells as the source holds them, in a type that may differ from part to part.
 
 Two kinds are computed from other columns. Both are Boolean.
 
@@ -43,11 +48,12 @@ class Need:
     of_data: bool = False  # the model's own, though `targets` has a target of the same name
     quoted: bool = field(default=False, compare=False)  # in `where`, so perhaps meant as text
     key: ContractKey | None = None  # which key of the contract a breach is of
+    lenient: bool = False  # a cell that is no number, or no time, is null and not a fault
 
     @property
     def column(self) -> str:
         """Its name in a part, which polars cannot take for a pattern."""
-        owner = "baseline " * self.of_baseline + "model " * self.of_data
+        owner = "baseline " * self.of_baseline + "model " * self.of_data + "lenient " * self.lenient
         return f"{owner}{self.key or self.kind}:{self.name}"
 
     @property
@@ -70,8 +76,8 @@ class Request:
     optional: frozenset[Need] = frozenset()  # read if the table has them
     timezone: str = "UTC"
     time_format: str | None = None
-    # Rows whose time lies outside [start, end) are of no use. Rows with no time are.
-    span: tuple[Need, datetime, datetime] | None = None
+    # Rows whose time lies in none of the spans are dropped unread. Rows with no time are kept.
+    spans: tuple[Need, Spans] | None = None
     missing: frozenset[str] = MISSING_WORDS
     contract: tuple[ColumnContract, ...] = ()
     derive: tuple[tuple[str, str], ...] = ()  # each column's name and its expression, in order
@@ -79,9 +85,15 @@ class Request:
 
     def missing_in(self, column: str) -> frozenset[str]:
         """The words for no value in a column. One that its contract lists is a value."""
+        return self.missing.difference(*(terms.values or () for terms in self._contracts(column)))
+
+    def type_of(self, column: str) -> ColumnType | None:
+        """The type that the contract gives a column."""
+        return next((terms.type for terms in self._contracts(column) if terms.type), None)
+
+    def _contracts(self, column: str) -> list[ColumnContract]:
         name = column.strip().casefold()
-        own = (one.values or () for one in self.contract if one.column.casefold() == name)
-        return self.missing.difference(*own)
+        return [terms for terms in self.contract if terms.column.strip().casefold() == name]
 
 
 @dataclass(frozen=True)
@@ -105,4 +117,7 @@ class Table:
     faults: Mapping[Need, str] = field(default_factory=dict)
     # Why `targets` or the baseline's table could not be read or joined, and so was left out.
     side_faults: Mapping[Side, str] = field(default_factory=dict)
+    widths: Mapping[Need, int] = field(default_factory=dict)  # of the needs that are a matrix
+    untyped: frozenset[Need] = frozenset()  # "stored" needs from delimited text, which has no types
+    timeless: frozenset[Need] = frozenset()  # "stored" needs from a format with no type for times
     memo: dict[Hashable, Any] = field(default_factory=dict, init=False)  # for those who share it

@@ -34,7 +34,7 @@ class _Tally:
 
 def typed(raw: Raw, columns: Mapping[Need, str], request: Request, role: str) -> Table:
     """A table with a column for each need, read from the header's column that it maps to."""
-    customs = Customs(request.timezone, request.time_format, raw.decimal, raw.separator)
+    customs = Customs(request.timezone, request.time_format, raw.decimal, raw.separators[0])
     selection = _selection(columns, request)
     sources = {need: raw_name(column) for need, column in columns.items()}
     parts = raw.read(selection)
@@ -45,7 +45,7 @@ def typed(raw: Raw, columns: Mapping[Need, str], request: Request, role: str) ->
 
     found = parts.total(lambda part: _survey(part, sources, customs), _merge)
     tally = found.pop((None, "rows"), _Tally(0, 0))
-    known = raw.count() if raw.count and selection.span else raw.rows
+    known = raw.count() if raw.count and selection.spans else raw.rows
     rows = (tally.rows if known is None else known) - tally.empty
     if not rows:
         raise ModelcheckError(f"{raw.name}: the table has no rows.")
@@ -65,7 +65,7 @@ def typed(raw: Raw, columns: Mapping[Need, str], request: Request, role: str) ->
 
 def _selection(columns: Mapping[Need, str], request: Request) -> Selection:
     others = {column for need, column in columns.items() if need.kind != "number"}
-    span = request.span and (columns[request.span[0]], *request.span[1:])
+    span = request.spans and (columns[request.spans[0]], request.spans[1])
     distinct = tuple(dict.fromkeys(columns.values()))
     return Selection(distinct, frozenset(distinct) - others, span)
 

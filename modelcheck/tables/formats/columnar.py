@@ -72,11 +72,12 @@ def _scan_with_pandas(file: File) -> Scan:
 def _read(
     stored: pl.LazyFrame, header: tuple[str, ...], height: int, selection: Selection
 ) -> pl.DataFrame:
-    if selection.span:
-        time, start, end = selection.span
+    if selection.spans:
+        time, spans = selection.spans
         dtype = stored.collect_schema()[time]
         if dtype in (pl.Date, pl.Datetime):
-            stored = stored.filter(_near(pl.nth(header.index(time)), dtype, start, end))
+            near = (_near(pl.nth(header.index(time)), dtype, *span) for span in spans)
+            stored = stored.filter(pl.any_horizontal(near))
 
     def columns(*names: str) -> pl.DataFrame:
         chosen = stored.select(pl.nth(header.index(name)) for name in names)

@@ -56,7 +56,7 @@ def gather(name: str, named: Sequence[tuple[str, Scan]], decimal: str | None = N
         lambda selection: Local[pl.DataFrame](lambda: in_parts(frames(selection)), fits=fits),
         rows=rows if all(scan.counted for scan in scans) else None,
         decimal=decimal,
-        separator=first.separator,
+        separators=tuple(scan.separator for scan in scans),
         notes=(f"{len(scans):,} files", *notes) if len(scans) > 1 else tuple(notes),
         place=place if len(scans) > 1 else first.place,
     )
@@ -85,11 +85,11 @@ def _frames_of(
         for column in selection.columns
         if spelling[column] not in scan.constants
     }
-    span = selection.span and (spelling[selection.span[0]], *selection.span[1:])
+    spans = selection.spans and (spelling[selection.spans[0]], selection.spans[1])
     own = Selection(
         tuple(stored),
         frozenset(spelling[column] for column in selection.numbers),
-        span if span and span[0] in stored else None,
+        spans if spans and spans[0] in stored else None,
         selection.streamed,
     )
     renamed = {

@@ -260,7 +260,7 @@ def test_a_span_keeps_its_rows_and_those_with_no_time(tmp_path, dtype):
     pl.DataFrame({"t": days, "n": range(1, 22)}).write_parquet(tmp_path / "t.parquet")
 
     def within(start, end):
-        options = {"span": (Need("t", "time"), start, end)}
+        options = {"spans": (Need("t", "time"), ((start, end),))}
         return cells(tmp_path / "t.parquet", options=options, t="time", n="number")["n"]
 
     tenth = datetime(2027, 1, 10, tzinfo=UTC)

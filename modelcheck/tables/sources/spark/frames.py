@@ -37,8 +37,9 @@ def open_spark(make_frame: Callable[[], DataFrame], name: str, secrets: tuple[st
 
     def read(selection: Selection) -> OnSpark[pl.DataFrame]:
         rows = numbered
-        if selection.span:
-            time, start, end = selection.span
+        if selection.spans:
+            time, spans = selection.spans
+            start, end = min(start for start, _ in spans), max(end for _, end in spans)
             rows = _near(rows, f"c{header.index(time)}", start, end)
         chosen = [rows[header.index(column)] for column in selection.columns]
         run = partial(_run, rows.select(*chosen or [functions.lit(True)]))
