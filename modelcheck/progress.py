@@ -1,25 +1,60 @@
-"""A spinner for runs that take a while. Any layer names its step; only a terminal sees it."""
+"""How far a long run has come. Any layer names its step; only a terminal sees it."""
 
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Event, Thread
+from dataclasses import dataclass, field
+from threading import Event, Lock, Thread
 from typing import TextIO
 
-PATIENCE = 1.0  # seconds before anything is shown
+PATIENCE = 1.0  # seconds before anything is shown, and before the time left is worth estimating
 
-_steps: list[str] = []
+
+@dataclass(eq=False)
+class _Step:
+    description: str
+    total_rows: int | None = None
+    rows: int = 0
+    started: float = field(default_factory=time.monotonic)
+
+
+_steps: list[_Step] = []
+_counting = Lock()
 
 
 @contextmanager
-def step(description: str) -> Iterator[None]:
-    """Say what is being done, such as "Reading scores.parquet". Steps may nest."""
-    _steps.append(description)
+def step(description: str, total_rows: int | None = None) -> Iterator[None]:
+    """Say what is being done, such as "Reading scores.parquet", and to how many rows if known.
+
+    Steps may nest.
+    """
+    current = _Step(description, total_rows)
+    _steps.append(current)
     try:
         yield
     finally:
-        _steps.remove(description)
+        _steps.remove(current)
+
+
+def advance(rows: int) -> None:
+    """Count that many more rows as done in the innermost step. Any thread may call this."""
+    with _counting:
+        for current in _steps[-1:]:
+            current.rows += rows
+
+
+def status(now: float) -> str:
+    """The innermost step in one line. `now` is a reading of `time.monotonic`."""
+    [current] = _steps[-1:] or [_Step("Checking")]
+    line = "".join(filter(str.isprintable, current.description))
+    rows, total, seconds = current.rows, current.total_rows, now - current.started
+    if not total or rows > total:  # a total may be an estimate
+        return f"{line}: {rows:,} rows" if rows else line
+    line += f": {rows:,} of {total:,} rows"
+    if 0 < rows < total and seconds >= PATIENCE:
+        line += f", about {_duration(seconds * (total - rows) / rows)} left"
+    return line
 
 
 @contextmanager
@@ -48,10 +83,14 @@ def _spin(finished: Event, started: float) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    def status() -> Text:
-        doing = "".join(filter(str.isprintable, "".join(_steps[-1:]))) or "Checking"
-        return Text(f"{doing} ({time.monotonic() - started:.0f} s)")
+    def line() -> Text:
+        now = time.monotonic()
+        return Text(f"{status(now)} ({_duration(now - started)} so far)")
 
-    with Console(stderr=True).status(status(), spinner="line") as spinner:
+    with Console(stderr=True).status(line(), spinner="line") as spinner:
         while not finished.wait(0.2):
-            spinner.update(status())
+            spinner.update(line())
+
+
+def _duration(seconds: float) -> str:
+    return f"{max(seconds, 1):.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
