@@ -11,17 +11,17 @@ import click
 from modelcheck import gate, progress
 from modelcheck.cli import options
 from modelcheck.cli.check import check, explain, mistyped
+from modelcheck.cli.history import history
 from modelcheck.cli.terminal import complain, show
 from modelcheck.errors import ModelcheckError, counted
 from modelcheck.metrics.plugins import Plugin, catalogue, find, with_installed
-from modelcheck.reports.files import check_writable
 from modelcheck.rules.keys import json_schema
 from modelcheck.rules.suite import Suite
 from modelcheck.version import __version__
 
 
 @click.group(
-    commands=[check, explain],
+    commands=[check, explain, history],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
@@ -91,24 +91,6 @@ def lint(paths: Sequence[Path]) -> int:
     rules = sum(len(suite.rules) for suite in suites)
     show(f"No faults in {counted(rules, 'rule')} of {counted(len(suites), 'file')}.")
     return 0
-
-
-@modelcheck.command()
-@click.argument("file", type=options.PATH)
-@options.formats("text", "json")
-@click.option(
-    "--report", "reports", metavar="FILE", multiple=True, type=options.PATH, help="An HTML page."
-)
-def history(file: Path, format: str, reports: Sequence[Path]) -> None:
-    """Show past runs and each rule's trend."""
-    from modelcheck.history import read
-
-    for path in reports:
-        check_writable(path, [file])
-    runs = read(file)
-    for path in reports:
-        runs.write(path)
-    show(runs.render(format))
 
 
 @modelcheck.command()
