@@ -3,24 +3,26 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 from modelcheck.errors import ModelcheckError, some
 from modelcheck.metrics.declaration import Metric
 from modelcheck.rules.arguments import parse_arguments
-from modelcheck.rules.limits import is_limit, parse_limit, refuse_empty_range
-from modelcheck.rules.suite import Check, Operator
+from modelcheck.rules.limits import is_limit, parse_limit, refuse_empty_range, refuse_wrong_way
+from modelcheck.rules.suite import Aggregate, Check, Operator
 
 MAX_LENGTH = 1000
 COMPARISON = re.compile(r"([!<>=≤≥≠]+)")
 
 _SPELLINGS = {"<": "<", "<=": "<=", "≤": "<=", "==": "==", ">=": ">=", "≥": ">=", ">": ">"}
+_AGGREGATES = get_args(Aggregate)
 _SLIPS = {"=": "==", "=>": ">=", "=<": "<="}
 _MIRRORED: dict[Operator, Operator] = {"<": ">", "<=": ">=", "==": "==", ">=": "<=", ">": "<"}
 _EXAMPLES = "Write it like `precision >= 0.7` or `0.9 <= calibration_ratio <= 1.1`."
 
 
 def parse_check(text: str, find: Callable[[str], Metric]) -> Check:
+    """Read a check. `find` gives the metric that has a name."""
     if len(text) > MAX_LENGTH:
         raise ModelcheckError(f"a check may have at most {MAX_LENGTH:,} characters.")
     outside, inside = _brackets(text)
@@ -41,6 +43,10 @@ def parse_check(text: str, find: Callable[[str], Metric]) -> Check:
     check = _measured(text, name, inside, find)
     check = replace(check, limits=tuple(parse_limit(*side, check) for side in sides))
     refuse_empty_range(check)
+    _refuse_unfit_comparison(check)
+    if check.estimated:
+        _refuse_unfit_estimate(check)
+    refuse_wrong_way(check, name.replace("()", f"({inside})"))
     return check
 
 
@@ -66,13 +72,56 @@ def _operator(text: str) -> Operator:
 
 def _measured(text: str, term: str, inside: str, find: Callable[[str], Metric]) -> Check:
     """The check without its limits."""
-    name = term.removesuffix("()").strip()
-    spread: Any = name.casefold() if name.casefold() in ("gap", "ratio") else None
-    if spread:
+    wrappers: list[Any] = []
+    while (name := term.removesuffix("()").strip()).casefold() in (*_AGGREGATES, "estimated"):
+        wrapper = name.casefold()
+        if wrappers == ["estimated"] and wrapper in _AGGREGATES:
+            raise ModelcheckError(
+                f"each slice is estimated first: write {wrapper}(estimated(...))."
+            )
         term, inside = _brackets(inside.strip())
-        name = term.removesuffix("()").strip()
-        if not name.isidentifier() or name.casefold() in ("gap", "ratio"):
-            raise ModelcheckError(f"{spread} takes one metric, as in `{spread}(recall)`.")
+        is_nested = wrapper in wrappers or (wrappers and wrapper in _AGGREGATES)
+        if is_nested or not term.removesuffix("()").strip().isidentifier():
+            outer = wrappers[0] if is_nested else wrapper
+            raise ModelcheckError(f"{outer} takes one metric, as in `{outer}(recall)`.")
+        wrappers.append(wrapper)
     metric = find(name)
     arguments, label, average = parse_arguments(inside if term.endswith("()") else "", metric)
-    return Check(text, metric, (), arguments, label, average, spread)
+    aggregate = next((wrapper for wrapper in wrappers if wrapper in _AGGREGATES), None)
+    return Check(text, metric, (), arguments, label, average, aggregate, "estimated" in wrappers)
+
+
+def _refuse_unfit_comparison(check: Check) -> None:
+    metric, anchor = check.metric, check.anchor
+    if check.aggregate and anchor == "overall":
+        raise ModelcheckError(
+            f"{check.aggregate} is one value for all slices, so it has no `overall`. "
+            "Compare it with a number, baseline or reference."
+        )
+    if anchor == "baseline" and metric.compares_with_baseline:
+        raise ModelcheckError(
+            f"{metric.name} compares with the baseline already. Give a number as its limit."
+        )
+    if anchor == "usual" and metric.watches_slices and metric.unit == "seconds":
+        raise ModelcheckError(
+            f"{metric.name} looks at the whole table, not at a span, so it has no `usual`. "
+            "Give a duration as its limit, such as 24h."
+        )
+
+
+def _refuse_unfit_estimate(check: Check) -> None:
+    if not check.metric.estimable:
+        raise ModelcheckError(
+            f"{check.metric.name} cannot be estimated. A metric of labels, roc_auc and "
+            "average_precision can."
+        )
+    if check.average == "samples":
+        raise ModelcheckError(
+            "an estimate is for one label a row, and average=samples is for several. "
+            "Write average=macro, weighted or micro."
+        )
+    if check.anchor in ("baseline", "usual"):
+        raise ModelcheckError(
+            f"an estimate cannot be compared with `{check.anchor}`. "
+            "Compare it with a number, reference or overall."
+        )

@@ -12,6 +12,7 @@ from modelcheck.rules.suite import Anchor, Check, Limit, Operator
 _ANCHOR = rf"(?P<anchor>(?ai:{'|'.join(get_args(Anchor))}))"
 _ANCHOR_FIRST = re.compile(rf"{_ANCHOR}(?:\s*(?P<sign>[-+*])\s*(?P<amount>\S.*))?")
 _ANCHOR_LAST = re.compile(rf"(?P<amount>.*?\S)\s*(?P<sign>[+*])\s*{_ANCHOR}")
+_WRONG_WAYS = [("higher", "<"), ("lower", ">")]
 _MINUS = "\N{MINUS SIGN}"
 
 
@@ -23,7 +24,7 @@ def parse_limit(operator: Operator, text: str, check: Check) -> Limit:
     text = text.replace(_MINUS, "-")
     match = _ANCHOR_FIRST.fullmatch(text) or _ANCHOR_LAST.fullmatch(text)
     if match is None:
-        return Limit(operator, _fixed(text, check))
+        return Limit(operator, plain_limit(text, check))
     anchor: Any = match["anchor"].casefold()
     if match["sign"] is None:
         return Limit(operator, 0.0, anchor)
@@ -44,7 +45,7 @@ def refuse_empty_range(check: Check) -> None:
         return
     # Unless the metric can be negative, a larger factor gives a larger limit.
     no_smaller = lower.factor == upper.factor or (
-        lower.factor > upper.factor and _scale(check)[2] >= 0
+        lower.factor > upper.factor and scale(check)[2] >= 0
     )
     is_point = (lower.number, lower.factor) == (upper.number, upper.factor)
     is_closed = (lower.operator, upper.operator) == (">=", "<=")
@@ -54,7 +55,25 @@ def refuse_empty_range(check: Check) -> None:
         )
 
 
-def _scale(check: Check) -> tuple[str, Unit, float, float]:
+def refuse_wrong_way(check: Check, term: str) -> None:
+    """Refuse one limit that a worse model meets more easily. `term` is what the check measures."""
+    limit, *others = check.limits
+    by_aggregate = {"gap": "lower", "ratio": "higher"}
+    better = by_aggregate.get(check.aggregate or "", check.metric.better)
+    if others or not limit.anchor or (better, limit.operator[0]) not in _WRONG_WAYS:
+        return
+    turned = f"{limit.operator.translate(str.maketrans('<>', '><'))} {limit.anchor}"
+    if limit.factor != 1:
+        turned += f" * {2 - limit.factor if limit.factor < 2 else 1 / limit.factor:.6g}"
+    elif limit.number:
+        turned += f" {'+' if limit.number < 0 else '-'} {abs(limit.number):.12g}"
+    raise ModelcheckError(
+        f"a {better} {scale(check)[0]} is better, so the worst model would meet this limit. "
+        f"Did you mean `{term} {turned}`? A guard against too good a value is written as a range."
+    )
+
+
+def scale(check: Check) -> tuple[str, Unit, float, float]:
     """The name, unit and bounds of what the check measures."""
     metric = check.metric
     low, high = metric.bounds
@@ -66,19 +85,20 @@ def _scale(check: Check) -> tuple[str, Unit, float, float]:
 
 
 def _amount(text: str, check: Check) -> float:
-    if _scale(check)[1] == "seconds" and text[-1].isalpha():
+    if scale(check)[1] == "seconds" and text[-1].isalpha():
         return scalars.duration(text).total_seconds()
     return scalars.number(text)
 
 
-def _fixed(text: str, check: Check) -> float:
+def plain_limit(text: str, check: Check) -> float:
+    """A limit that is a number, in the units and the range of what the check measures."""
     if text[0].isalpha() or re.search(_ANCHOR, text):
         remedy = did_you_mean(text.split()[0], get_args(Anchor))
         raise ModelcheckError(
-            f"{some([text])} is not a limit. A limit is a finite number, or baseline, reference or "
-            f"overall, alone or with one +, - or * and a number.{remedy}"
+            f"{some([text])} is not a limit. A limit is a finite number, or baseline, reference, "
+            f"overall or usual, alone or with one +, - or * and a number.{remedy}"
         )
-    name, unit, low, high = _scale(check)
+    name, unit, low, high = scale(check)
     value = _amount(text, check)
     if text.endswith("%") and unit in ("units", "seconds"):
         raise ModelcheckError(f"{name} is not a share, so write its limit without %.")
@@ -97,12 +117,12 @@ def _fixed(text: str, check: Check) -> float:
 
 
 def _margin(anchor: str, sign: str, text: str, check: Check) -> float:
-    name, unit, low, high = _scale(check)
+    name, unit, low, high = scale(check)
     amount = _amount(text, check)
     margin = -amount if sign == "-" else amount
     if text.endswith("%"):
         scaled = f"`{anchor} * {1 + margin:.12g}` for a share of the {anchor}'s value"
-        points = amount if unit in ("share", "relative") else amount * 100
+        points = amount if unit in ("share", "relative", "any") else amount * 100
         raise ModelcheckError(
             f"`{anchor} {sign} {text}` could mean points or percent. "
             f"Write `{anchor} {sign} {points:.12g}` for a difference, or {scaled}."
@@ -117,7 +137,7 @@ def _margin(anchor: str, sign: str, text: str, check: Check) -> float:
 
 def _factor(text: str, check: Check) -> float:
     factor = scalars.number(text)
-    if factor == 0 or (factor < 0 <= _scale(check)[2]):
+    if factor == 0 or (factor < 0 <= scale(check)[2]):
         raise ModelcheckError(f"the factor {text} must be above 0, such as 1.02.")
     return factor
 

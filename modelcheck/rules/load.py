@@ -1,101 +1,106 @@
 """A rule file, with what the command line or Python lays over it, becomes a Suite."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from modelcheck.errors import at
 from modelcheck.metrics import plugins
 from modelcheck.metrics.declaration import Metric
 from modelcheck.rules import consistency
-from modelcheck.rules.checks import parse_check
-from modelcheck.rules.document import parse_yaml, read_bytes
-from modelcheck.rules.keys import DEFAULTS, KEYS
+from modelcheck.rules.keys import KEYS
+from modelcheck.rules.keys.contract import clause_rule, column_rules
+from modelcheck.rules.keys.rule import DEFAULTS
+from modelcheck.rules.merge import Merged, merged
 from modelcheck.rules.nodes import Node
+from modelcheck.rules.rule import build_rule
 from modelcheck.rules.shapes import record
-from modelcheck.rules.suite import Baseline, Columns, Rule, Suite
+from modelcheck.rules.suite import Baseline, Clause, Columns, Rule, Suite
 
 Overrides = Mapping[str, Node]
-"""Keys from outside the file. `rules` and `plugins` add; `columns` and `baseline` merge."""
+"""Keys from outside the file. `rules`, `plugins` and `extends` add, and mappings merge."""
 
 _FILE = record(KEYS)
 
 
 def load_suite(file: Path | None, overrides: Overrides) -> Suite:
     """Read a rule file, or with no file, the overrides alone. No table is touched."""
-    given = Node(overrides, "modelcheck")
-    keys: dict[str, Any] = {"name": default_name(file)}
-    root, digest = given, None
-    if file is not None:
-        content = read_bytes(file)
-        root, digest = parse_yaml(content, file), sha256(content).hexdigest()
-        keys |= _FILE.read(root)
-    if overrides:
-        keys = _overlaid(keys, _FILE.read(given))
-    if "rules" not in keys:
-        raise root.error("there are no rules. Add `rules`, a list of checks such as `f1 >= 0.7`.")
-    places = {**(root.entries or {}), **overrides}
-    suite = replace(_suite(keys, places), file=file, sha256=digest)
-    consistency.check_joins(suite, places)
-    return suite
+    return build_suite(file, merged(file, overrides))
 
 
 def default_name(file: Path | None) -> str:
+    """The name of a suite that gives itself none: its path, less the endings."""
     if file is None:
         return "rules"
     return re.sub(r"(?<=[^/])(\.modelcheck)?\.[^./]+$", "", file.as_posix())
 
 
-def _overlaid(keys: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
-    merged = keys | overrides
-    for key in keys.keys() & overrides.keys():
-        if key in ("rules", "plugins"):
-            merged[key] = keys[key] + overrides[key]
-        elif key in ("columns", "baseline"):
-            merged[key] = keys[key] | overrides[key]
-    return merged
+def build_suite(
+    file: Path | None, source: Merged, find: Callable[[str], Metric] | None = None
+) -> Suite:
+    """Make a Suite of merged keys. With `find` to look metrics up, no plugin is run."""
+    places = source.root.entries or {}
+    keys: dict[str, Any] = {"name": default_name(file)}
+    keys |= _FILE.read(source.root) if places else {}
+    if "rules" not in keys and "contract" not in keys:
+        raise source.root.error(
+            "there are no rules. Add `rules`, a list of checks such as `f1 >= 0.7`."
+        )
+    keys["plugins"] = _plugins(keys.get("plugins", ()))
+    find = find or partial(plugins.find, plugins.catalogue(keys["plugins"]))
+    keys["columns"] = columns = Columns(**keys.get("columns", {}))
+    keys["derive"] = _derived(keys.get("derive", {}))
+    if baseline := keys.get("baseline"):
+        keys["baseline"] = Baseline(**baseline.pop("columns", {}), **baseline)
 
-
-def _suite(keys: dict[str, Any], places: Mapping[str, Node]) -> Suite:
-    catalogue = plugins.catalogue(
-        plugins.Plugin(name, node.base, node.place) for name, node in keys.pop("plugins", ())
-    )
-    find = partial(plugins.find, catalogue)
-    columns = Columns(**keys.pop("columns", {}))
-    if baseline := keys.pop("baseline", None):
-        baseline = Baseline(**baseline.pop("columns", {}), **baseline)
-    written = keys.pop("rules")
-    where = keys.pop("where", None)
-    # A suite's condition holds for all its rules. If one turns it off, the others each take it.
-    is_shared = all(options.get("where", True) for options, _ in written)
+    written = keys.pop("rules", ())
     defaults = {key: keys.pop(key) for key in DEFAULTS if key in keys}
-    rules = []
-    for options, node in written:
-        if where and not is_shared and options.get("where", True):
-            own = options.get("where")
-            options["where"] = f"({where}\n) AND ({own}\n)" if own else where
-        rules.append(_rule(options, node, defaults, find))
-        own_places = {**(node.entries or {}), "check": options["check"][1]}
-        consistency.check_rule(rules[-1], columns, {**places, **own_places})
-    for option, needed in consistency.NEEDS.items():
-        if defaults.get(option) and not any(getattr(rule, needed) for rule in rules):
-            raise places[option].error(consistency.without(option))
-    where = where if is_shared else None
-    return Suite(rules=tuple(rules), columns=columns, baseline=baseline, where=where, **keys)
+    # A suite's condition holds for all its rules. If one turns it off, the others each take it.
+    if all(options.get("where", True) for options, _ in written):
+        keys["where"] = defaults.pop("where", None)
+    clauses = list(_contract_rules(keys, defaults, places))
+    for rule in clauses[:1]:  # they all have the same options
+        consistency.check_rule(rule, columns, places)
+    rules = [build_rule(own, node, defaults, columns, places, find) for own, node in written]
+    contract = (rule.clause.column for rule in clauses if rule.clause and rule.clause.column)
+    keys["contract"] = tuple({column.column: column for column in contract}.values())
+    suite = Suite(
+        rules=(*clauses, *rules),
+        file=file,
+        sha256=source.sha256,
+        extended=source.extended,
+        owner=defaults.get("owner"),
+        **keys,
+    )
+    consistency.check_suite(suite, defaults, places)
+    return suite
 
 
-def _rule(
-    own: dict[str, Any], node: Node, defaults: dict[str, Any], find: Callable[[str], Metric]
-) -> Rule:
-    options = {key: value for key, value in (defaults | own).items() if value is not None}
-    for option, needed in consistency.NEEDS.items():
-        if option not in own and needed not in options:  # a default that is of no use here
-            options.pop(option, None)
-    text, check_node = options.pop("check")
-    with at(check_node.place):
-        check = parse_check(text, find)
-    return Rule(check, node.place, node.line, **options)
+def _plugins(named: tuple[tuple[str, Node], ...]) -> tuple[plugins.Plugin, ...]:
+    distinct = {
+        (name, node.base): plugins.Plugin(name, node.base, node.place) for name, node in named
+    }
+    return tuple(distinct.values())
+
+
+def _derived(written: Mapping[str, tuple[str, Node]]) -> tuple[tuple[str, str], ...]:
+    return tuple((name, text) for name, (text, _) in written.items())
+
+
+def _contract_rules(
+    keys: dict[str, Any], defaults: Mapping[str, Any], places: Mapping[str, Node]
+) -> Iterator[Rule]:
+    """The rules that `contract` and `extra_columns` stand for. Both are taken out of `keys`."""
+    contract, extra = keys.pop("contract", {}), keys.pop("extra_columns", "allow")
+    rules = [rule for column, given in contract.items() for rule in column_rules(column, *given)]
+    if extra != "allow":
+        if not contract:
+            raise places["extra_columns"].error(
+                "`extra_columns` are those that the contract does not list. Add `contract`."
+            )
+        rules.append(clause_rule(Clause(None, "extra_columns"), places["extra_columns"], extra))
+    taken = ("where", "last", "delay", "owner") if defaults.get("last") else ("where", "owner")
+    for rule in rules:
+        yield replace(rule, **{option: defaults[option] for option in taken if option in defaults})

@@ -1,10 +1,12 @@
 """The forms that a value can take. Each has its reader and its JSON Schema side by side."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from modelcheck.errors import ModelcheckError, did_you_mean, some
+from modelcheck.rules import scalars
 from modelcheck.rules.nodes import Node
 
 Schema = dict[str, Any]
@@ -57,6 +59,22 @@ def scalar(parse: Callable[[str], Any], schema: Schema) -> Shape:
     return Shape(_read_text, schema).then(parse)
 
 
+def numeric(**bounds: float) -> Schema:
+    """The schema of a number, which an editor sees as text if it is written with %."""
+    return {"type": ["number", "string"], "pattern": f"^{scalars.NUMBER} *%?$", **bounds}
+
+
+SHARE = scalar(scalars.share, numeric(minimum=0, maximum=1))
+BOOLEAN = scalar(scalars.boolean, {"type": "boolean"})
+
+
+def distinct(values: tuple[str, ...]) -> tuple[str, ...]:
+    """The values, unless one of them is repeated."""
+    if repeated := [value for value, times in Counter(values).items() if times > 1]:
+        raise ModelcheckError(f"{some(repeated[:1])} is given twice. Keep one.")
+    return values
+
+
 def choice(words: Sequence[str]) -> Shape:
     def parse(text: str) -> str:
         if text not in words:
@@ -78,18 +96,20 @@ def or_none(shape: Shape) -> Shape:
     return Shape(read, {"anyOf": [shape.schema, {"enum": ["none", "None"]}]})
 
 
-def list_of(item: Shape) -> Shape:
+def list_of(item: Shape, may_be_empty: bool = False) -> Shape:
     def read(node: Node) -> tuple[Any, ...]:
         items = node.items
         if items and len(items) > MAX_ITEMS:
             raise node.error(f"{node.key} may hold at most {MAX_ITEMS:,} items.")
         if items is None:
             raise _mismatch(node, "a list")
-        if not items:
+        if not items and not may_be_empty:
             raise node.error(f"{node.key} is an empty list. It needs at least one item.")
         return tuple(map(item.read, items))
 
-    return Shape(read, {"type": "array", "items": item.schema, "minItems": 1})
+    return Shape(
+        read, {"type": "array", "items": item.schema, "minItems": 0 if may_be_empty else 1}
+    )
 
 
 def _entries(node: Node, wanted: str) -> dict[str, Node]:
@@ -105,7 +125,12 @@ def mapping_of(value: Shape, wanted: str) -> Shape:
     """A mapping whose keys the user chooses."""
 
     def read(node: Node) -> dict[str, Any]:
-        return {key.strip(): value.read(child) for key, child in _entries(node, wanted).items()}
+        values = {}
+        for key, child in _entries(node, wanted).items():
+            if not key.strip() or key.strip() in values:
+                raise child.error(f"the key {some([key])} is blank or repeated. Name each once.")
+            values[key.strip()] = value.read(child)
+        return values
 
     return Shape(read, {"type": "object", "additionalProperties": value.schema, "minProperties": 1})
 

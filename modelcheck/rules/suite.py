@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from modelcheck.metrics.declaration import Argument, Metric
+from modelcheck.metrics.plugins import Plugin
 from modelcheck.tables.contract import ColumnContract, ContractKey
 from modelcheck.tables.sources import Source
 
@@ -18,6 +19,10 @@ Aggregate = Literal["gap", "ratio", "average"]
 Cutoff = float | Literal["top"]
 SliceKey = Mapping[str, str | None]
 Period = Literal["hour", "day", "week", "month", "quarter", "year"]
+
+
+class Opaque(Metric):
+    """A plugin's metric that is known by its name alone, since its code was not run."""
 
 
 @dataclass(frozen=True)
@@ -109,6 +114,8 @@ class Rule:
     against: Literal["usual"] | None = None
     sequential: bool = False
     clause: Clause | None = None
+    # The options that are written on the rule itself. The others are the top level's.
+    own_options: frozenset[str] = field(default=frozenset(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -162,3 +169,4 @@ class Suite:
     contract: tuple[ColumnContract, ...] = ()
     owner: str | None = None
     extended: tuple[tuple[Path, str], ...] = ()  # each file that it extends, with its SHA-256
+    plugins: tuple[Plugin, ...] = ()

@@ -7,10 +7,11 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
-from every_key import EVERY_KEY
+from every_key import EVERY_KEY, POLICY
 
 from modelcheck import ModelcheckError
-from modelcheck.rules.keys import KEYS, OPTIONS, json_schema
+from modelcheck.rules.keys import KEYS, json_schema
+from modelcheck.rules.keys.rule import OPTIONS
 from modelcheck.rules.load import default_name, load_suite
 from modelcheck.rules.suite import Baseline, Columns, Waiver
 from modelcheck.tables.sources import FileSource, QuerySource, SparkTable
@@ -19,12 +20,18 @@ from modelcheck.tables.sources import FileSource, QuerySource, SparkTable
 @pytest.fixture
 def load(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    Path("policy.yaml").write_text(POLICY)
 
     def load(text):
         Path("r.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
         return load_suite(Path("r.yaml"), {})
 
     return load
+
+
+def written(suite):
+    """The rules that do not come from the contract."""
+    return [rule for rule in suite.rules if not rule.clause]
 
 
 def test_top_level_keys(load):
@@ -43,7 +50,7 @@ def test_top_level_keys(load):
 
 
 def test_a_rule_takes_the_defaults(load):
-    rule = load(EVERY_KEY).rules[0]
+    rule = written(load(EVERY_KEY))[0]
     assert (rule.place, rule.line, rule.where) == ("r.yaml:22", 22, None)
     assert (rule.last, rule.delay) == (timedelta(days=14), timedelta(hours=36))
     assert (rule.skip_below, rule.allow_missing, rule.cutoff) == (30, 0.02, 0.4)
@@ -51,7 +58,7 @@ def test_a_rule_takes_the_defaults(load):
 
 
 def test_a_rule_overrides_the_defaults_or_turns_them_off(load):
-    rule = load(EVERY_KEY).rules[1]
+    rule = written(load(EVERY_KEY))[1]
     assert (rule.name, rule.severity, rule.where) == ("by country", "warn", "amount < 9")
     assert (rule.by, rule.every, rule.allow_failing) == (("country", "channel"), "week", 0.05)
     assert (rule.last, rule.delay) == (timedelta(minutes=90), None)
@@ -62,7 +69,8 @@ def test_a_rule_overrides_the_defaults_or_turns_them_off(load):
 
 
 def test_turning_a_default_off_drops_those_that_rest_on_it(load):
-    rule = load(EVERY_KEY + "  - {check: rows > 0, last: none, confidence: none}").rules[2]
+    off = "rules:\n  - {check: rows > 0, last: none, confidence: none}\n"
+    rule = written(load(EVERY_KEY.replace("rules:\n", off)))[0]
     assert (rule.delay, rule.benefit_of_doubt) == (None, False)
 
 
@@ -206,7 +214,7 @@ def test_a_huge_file_is_refused(load):
 
 def test_the_schema_takes_a_file_with_every_key():
     document = yaml.safe_load(EVERY_KEY)
-    assert (set(document), set(document["rules"][1])) == (set(KEYS), set(OPTIONS))
+    assert (set(document), set().union(*document["rules"][1:])) == (set(KEYS), set(OPTIONS))
     jsonschema.Draft7Validator.check_schema(json_schema())
     jsonschema.validate(document, json_schema())
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import yaml
-from every_key import EVERY_KEY
+from every_key import EVERY_KEY, POLICY
 
 from modelcheck import ModelcheckError
 from modelcheck.metrics import plugins
@@ -21,6 +21,8 @@ CHECKS = [
     'missing_rate("Unit price") < 1%',
     "age(ts) <= reference + 24h",
     "overall - 0.1 < ndcg(10)",
+    "average(estimated(f1(average=macro))) >= reference - 0.1",
+    "share(g IN ('a', 'b') AND x > 0) >= usual * 0.9",
 ]
 PIECES = [
     *"()[]{}<>=,:'\"%*+-.&!|#~ \t\n\0\x1b\u2028≥İſ٣",
@@ -60,6 +62,7 @@ def test_damaged_checks():
 
 def test_damaged_rule_files(tmp_path):
     draw, file, outcomes = random.Random(2), tmp_path / "r.yaml", set()
+    (tmp_path / "policy.yaml").write_text(POLICY)
     for _ in range(800):
         file.write_bytes(damaged(EVERY_KEY.replace("plugins: [math]\n", ""), draw).encode())
         outcomes.add(is_accepted(load_suite, file, {}))

@@ -1,5 +1,7 @@
 """A rule file that uses every key."""
 
+POLICY = "timezone: Asia/Tokyo\n"  # for policy.yaml, which it extends
+
 EVERY_KEY = """\
 name: fraud
 description: Before each release
@@ -40,4 +42,23 @@ rules:
     benefit_of_doubt: false
     waive:
       - {until: "2027-03-01", reason: new market, slice: {country: BR, channel: null}}
+  - check: mean(each) >= 1
+    owner: sales
+    columns: {cluster: shop}
+    for_each: ["f*", price]
+    except: f9
+    by: country
+    slices: [DE, null]
+    limits: [{slice: {country: BR, column: price}, limit: 0.5}]
+    waive: {from: "2027-02-01", until: "2027-03-01", reason: a holiday}
+  - {check: psi(price) <= 0.2, against: usual}
+  - {check: recall >= 0.5, every: day, sequential: true}
+extends: policy.yaml
+owner: risk
+missing: [NA, "?"]
+derive: {margin: price - cost, large: margin > 100}
+contract:
+  price: {type: number, min: 0, max: 1e4, missing: 1%, tolerate: 2%, severity: warn}
+  code: {values: [A1, B2], pattern: "[A-Z][0-9]", unique: true, in: {data: codes.csv, column: id}}
+extra_columns: warn
 """
