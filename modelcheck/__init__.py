@@ -8,13 +8,14 @@ from modelcheck.version import __version__
 if TYPE_CHECKING:
     from modelcheck.api import assert_passes, evaluate
     from modelcheck.errors import ModelcheckError
-    from modelcheck.metrics.declaration import Param
+    from modelcheck.metrics.declaration import Column, Param
     from modelcheck.metrics.registry import evaluator, metric
     from modelcheck.metrics.tallies import Sums
     from modelcheck.report import Report
     from modelcheck.results import Result
 
 __all__ = [
+    "Column",
     "ModelcheckError",
     "Param",
     "Report",
@@ -29,6 +30,7 @@ __all__ = [
 
 # pytest imports this package on every run in the environment, so names load on first use.
 _MODULES = {
+    "Column": "metrics.declaration",
     "ModelcheckError": "errors",
     "Param": "metrics.declaration",
     "Report": "report",

@@ -41,7 +41,9 @@ def evaluate(
     time = None if now is None else NOW.read(Node(now, "now", key="'now'"))
     report = gate.run(gate.load(paths, overrides), time)
     if report.errors:
-        raise ModelcheckError("\n".join(report.errors))
+        error = ModelcheckError("\n".join(report.errors))
+        error.report = report
+        raise error
     return report
 
 

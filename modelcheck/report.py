@@ -39,7 +39,7 @@ class Report(RunReport):
 
     def write(self, path: str | PathLike[str]) -> None:
         """Replace the file in one step. Its ending gives the format."""
-        files.replace(Path(path), self.render(files.format_of(Path(path))))
+        files.replace(Path(path), formats.for_file(self, path))
 
     def explain(self) -> "Explanation":
         """The slices and the rows behind each miss. This reads the tables again."""

@@ -12,13 +12,24 @@ _LIMITS = {
     "relative": "a fraction or a percentage; above 1 it needs %",
     "units": "a number, without %",
     "seconds": "seconds, or a duration such as 24h",
+    "any": "a number or a percentage",
 }
 _SUPPORT = {
     "more positives": "the larger of positives and predicted positives",
     "more negatives": "the larger of negatives and predicted negatives",
     "rarer class": "rows of the rarer class",
 }
-_KINDS = {"number": "a number", "whole": "a whole number", "column": "a column", "any": "any value"}
+_KINDS = {
+    "number": "a number",
+    "whole": "a whole number",
+    "column": "a column",
+    "columns": "one column or several",
+    "condition": "a condition on a row",
+    "choice": "a word",
+    "flag": "true or false",
+    "any": "any value",
+}
+_GIVEN = {"column": "the one given as", "columns": "those given as", "condition": "those named in"}
 
 
 def listing(catalogue: Catalogue) -> str:
@@ -34,7 +45,7 @@ def listing(catalogue: Catalogue) -> str:
 def description(metric: Metric) -> str:
     columns = [
         *metric.roles,
-        *(f"the one given as `{p.name}`" for p in metric.params if p.kind == "column"),
+        *(f"{_GIVEN[p.kind]} `{p.name}`" for p in metric.params if p.kind in _GIVEN),
     ]
     parameters = [_parameter(param) for param in metric.params]
     if metric.per_label:

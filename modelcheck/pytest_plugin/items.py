@@ -16,6 +16,7 @@ from modelcheck.cache import Cache
 from modelcheck.errors import ModelcheckError
 from modelcheck.pytest_plugin.warning import ModelcheckWarning
 from modelcheck.reports.text import misses, printable
+from modelcheck.reports.wording import has_own_error
 from modelcheck.results import SuiteReport
 from modelcheck.rules.load import Overrides
 from modelcheck.rules.options import TABLES, as_keys
@@ -97,10 +98,10 @@ class RuleItem(pytest.Item):
         if run.refusals:
             pytest.fail(printable("\n".join(run.refusals)), pytrace=False)
         suite = run.check(self.path)
-        if suite.error is not None:
-            pytest.fail(printable(suite.error), pytrace=False)
+        if has_own_error(suite):
+            pytest.fail(printable(str(suite.error)), pytrace=False)
         report = suite.rules[self.index]
-        if not report.passed:
+        if report.error is not None or not report.passed:
             pytest.fail(misses(report, suite), pytrace=False)
         if any(result.missed for result in report.results):
             with warnings.catch_warnings():

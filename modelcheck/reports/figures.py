@@ -1,5 +1,6 @@
 """How numbers are written: short, but with the digits that show why a value missed."""
 
+import re
 from collections.abc import Iterable
 from math import floor, isclose, log10
 from typing import NamedTuple
@@ -8,11 +9,10 @@ from modelcheck.results import Interval, Result
 from modelcheck.rules.suite import Rule
 
 DIGITS = 4
-TIME_UNITS = {
-    4 * 86400: (86400.0, " d"),
-    3600: (3600.0, " h"),
-    60: (60.0, " min"),
-}  # by least limit
+# The unit for limits of at least so many seconds.
+TIME_UNITS = {4 * 86400: (86400.0, " d"), 3600: (3600.0, " h"), 60: (60.0, " min")}
+# A limit stands at one end of a check. A % between the ends belongs to a condition or a name.
+LIMIT_IN_PERCENT = re.compile(r"^[-+.\deE\s]+%\s*[<>=≤≥]|%\s*$")
 
 
 class Figures(NamedTuple):
@@ -24,6 +24,7 @@ class Figures(NamedTuple):
     compared_to: str
     difference: str
     difference_interval: str
+    measured: str  # beside an estimate
 
 
 def figures(result: Result, rule: Rule) -> Figures:
@@ -53,6 +54,7 @@ def figures(result: Result, rule: Rule) -> Figures:
         compared_to=text(other),
         difference=difference,
         difference_interval=difference_interval,
+        measured=text(result.measured),
     )
 
 
@@ -64,7 +66,10 @@ def number(x: float, digits: int = DIGITS) -> str:
 
 
 def unit_of(rule: Rule, limits: Iterable[float]) -> tuple[float, str]:
-    """What to divide by, and what to write after: seconds read best in the limit's own unit."""
+    """What to divide by, and what to write after: a value reads best in its limit's own unit."""
+    # In `baseline * 95%` the percentage is a factor, and says nothing of the value's unit.
+    if not rule.check.anchor and LIMIT_IN_PERCENT.search(rule.check.text):
+        return 0.01, "%"
     if rule.check.metric.unit != "seconds" or rule.check.aggregate == "ratio":
         return 1.0, ""
     longest = max(limits, default=0.0)

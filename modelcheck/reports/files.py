@@ -16,8 +16,8 @@ FORMAT_BY_ENDING = {
 }
 
 
-def format_of(path: Path) -> str:
-    if (format := FORMAT_BY_ENDING.get(path.suffix.lower())) is None:
+def format_of(path: str | os.PathLike[str]) -> str:
+    if (format := FORMAT_BY_ENDING.get(Path(path).suffix.lower())) is None:
         raise ModelcheckError(
             f"{path}: a report's format goes by its ending. Use {', '.join(FORMAT_BY_ENDING)}."
         )

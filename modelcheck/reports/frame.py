@@ -3,6 +3,7 @@
 import polars as pl
 
 from modelcheck.reports.run import RunReport
+from modelcheck.reports.wording import owner
 
 SCHEMA = {
     "suite": pl.String,
@@ -22,6 +23,9 @@ SCHEMA = {
     "difference_low": pl.Float64,
     "difference_high": pl.Float64,
     "note": pl.String,
+    "estimated": pl.Boolean,
+    "measured": pl.Float64,
+    "owner": pl.String,
 }
 
 
@@ -43,6 +47,9 @@ def to_polars(report: RunReport) -> pl.DataFrame:
             result.compared_to,
             *(result.difference_interval or (None, None)),
             result.note,
+            rule.rule.check.estimated,
+            result.measured,
+            owner(rule.rule, suite),
         )
         for suite in report.suites
         for rule in suite.rules

@@ -6,6 +6,7 @@ from typing import Any
 
 from modelcheck.reports.run import RunReport
 from modelcheck.reports.summary import rule_outcome
+from modelcheck.reports.wording import owner
 from modelcheck.results import Result, RuleReport, SuiteReport
 from modelcheck.version import __version__
 
@@ -37,6 +38,11 @@ def _suite(report: SuiteReport) -> dict[str, Any]:
         "description": suite and suite.description,
         "file": suite and suite.file and str(suite.file),
         "sha256": suite and suite.sha256,
+        "extends": [
+            {"file": str(file), "sha256": sha256}
+            for file, sha256 in (suite.extended if suite else ())
+        ],
+        "owner": suite and suite.owner,
         "sources": [
             {"role": o.role, "name": o.name, "rows": o.rows, "notes": list(o.notes)}
             for o in report.origins
@@ -48,30 +54,33 @@ def _suite(report: SuiteReport) -> dict[str, Any]:
             "counts": [list(map(int, row)) for row in confusion.counts],
             "caption": confusion.caption,
         },
-        "rules": [_rule(rule) for rule in report.rules],
+        "rules": [_rule(rule, report) for rule in report.rules],
         "results": [
-            _result(result, index)
+            _result(result, rule, index)
             for index, rule in enumerate(report.rules)
             for result in rule.results
         ],
     }
 
 
-def _rule(report: RuleReport) -> dict[str, Any]:
-    rule = report.rule
+def _rule(report: RuleReport, suite: SuiteReport) -> dict[str, Any]:
+    rule, sample = report.rule, report.failing_rows
     return {
         "rule": rule.check.text,
         "line": rule.line,
         "name": rule.name,
         "description": rule.description,
+        "owner": owner(rule, suite),
         "where": rule.where,
         "passed": report.passed,
         "outcome": rule_outcome(report),
         "notes": list(report.notes),
+        "error": report.error,
+        "failing_rows": sample and [dict(zip(sample.columns, r, strict=True)) for r in sample.rows],
     }
 
 
-def _result(result: Result, rule_index: int) -> dict[str, Any]:
+def _result(result: Result, report: RuleReport, rule_index: int) -> dict[str, Any]:
     return {
         "rule": result.rule,
         "line": result.line,
@@ -87,5 +96,7 @@ def _result(result: Result, rule_index: int) -> dict[str, Any]:
         "difference_interval": result.difference_interval and list(result.difference_interval),
         "limits": list(result.limits),
         "note": result.note,
+        "estimated": report.rule.check.estimated,
+        "measured": result.measured,
         "rule_index": rule_index,
     }

@@ -19,7 +19,7 @@ def render(report: RunReport) -> str:
         properties = SubElement(element, "properties")
         for fact, value in [("version", __version__), *wording.what_was_checked(suite)]:
             SubElement(properties, "property", name=fact, value=value)
-        if not suite.rules:
+        if not suite.rules or wording.has_own_error(suite):
             message = wording.error(suite) or "Nothing was checked."
             case = SubElement(element, "testcase", classname=name, name="can be checked")
             SubElement(case, "error", message=message, type="ModelcheckError").text = message
@@ -35,7 +35,10 @@ def _fill(case: Element, report: RuleReport, suite: SuiteReport) -> None:
     if suite.suite and suite.suite.file and report.rule.line:
         case.set("file", wording.one_line(str(suite.suite.file)))
         case.set("line", str(report.rule.line))
-    if report.passed:
+    if report.error is not None:
+        message = wording.clipped(report.error, 4000)
+        detail = SubElement(case, "error", message=message, type="ModelcheckError")
+    elif report.passed:
         detail = SubElement(case, "system-out")
     else:
         message = f"{wording.title(report.rule)}: {wording.in_brief(report)}"

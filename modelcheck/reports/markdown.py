@@ -8,7 +8,7 @@ from itertools import accumulate
 from modelcheck.reports import summary, wording
 from modelcheck.reports.figures import figures
 from modelcheck.reports.run import RunReport
-from modelcheck.results import Result, RuleReport, SuiteReport
+from modelcheck.results import Result, RowSample, RuleReport, SuiteReport
 from modelcheck.rules.suite import Rule
 
 MOST_BYTES = 65_000  # GitHub takes a comment of 65,536 characters
@@ -46,7 +46,7 @@ def _lines(report: RunReport, most: int) -> Iterator[str]:
 def _misses(suite: SuiteReport, most: int) -> Iterator[str]:
     yield ""
     yield f"{_mark(wording.verdict([suite]))} {code(suite.name)}: {wording.tally([suite])}"
-    if suite.error is not None:
+    if wording.has_own_error(suite):
         yield ""
         yield from (f"> {code(line)}  " for line in wording.error(suite).splitlines())
     rules = [r for r in summary.misses_first(suite.rules) if summary.rule_outcome(r) != "pass"]
@@ -55,12 +55,22 @@ def _misses(suite: SuiteReport, most: int) -> Iterator[str]:
     for report in rules:
         missed = [result for result in report.results if result.missed]
         rule = f"{code(wording.title(report.rule))}<br>{code(report.rule.place)}"
-        notes = list(report.notes)
+        notes = [*report.notes, *wording.own_owner(report.rule, suite)]
         for result in summary.worst(missed, report.rule, most):
             yield _row(result, report.rule, rule, notes)
             rule, notes = "", []
         if len(missed) > most:
             yield _cells("", "", f"*{len(missed) - most:,} more misses left out*", "", "", "", "")
+    for report in rules:
+        if report.failing_rows:
+            yield from _failing_rows(report.rule, report.failing_rows)
+
+
+def _failing_rows(rule: Rule, sample: RowSample) -> Iterator[str]:
+    head, *rows = (_cells(*map(code, row)) for row in wording.row_table(sample))
+    about = f"{_tagged(wording.title(rule))}: the first rows at fault"
+    yield from ["", f"<details><summary>{about}</summary>", ""]
+    yield from [head, "|---" * len(sample.columns) + "|", *rows, "", END_FOLD]
 
 
 def _folded(suite: SuiteReport) -> Iterator[str]:
@@ -86,7 +96,7 @@ def _closest_pass(report: RuleReport) -> str:
 
 def _row(result: Result, rule: Rule, title: str, notes: list[str]) -> str:
     shown, outcome = figures(result, rule), summary.outcome(result)
-    remarks = [wording.comparison(result, rule), *map(code, [*wording.remarks(result), *notes])]
+    remarks = [*wording.asides(result, rule), *map(code, [*wording.remarks(result), *notes])]
     return _cells(
         f"{_mark(outcome)}&nbsp;{outcome}",
         title,

@@ -6,7 +6,7 @@ from html import escape
 from modelcheck.reports import summary, wording
 from modelcheck.reports.figures import figures
 from modelcheck.reports.run import RunReport
-from modelcheck.results import RuleReport
+from modelcheck.results import RuleReport, SuiteReport
 
 MOST_RESULTS = 10  # of one rule
 HEADINGS = ("", "Rule", "Slice", "Value", "Interval", "Needs", "Rows", "Notes")
@@ -16,11 +16,21 @@ def render(report: RunReport) -> str:
     lines = []
     for suite in summary.closed_first(report.suites):
         lines.append(_tag("h4", f"{wording.one_line(suite.name)}: {wording.headline([suite])}"))
-        if suite.error is not None:
+        if wording.has_own_error(suite):
             lines.append(_tag("pre", wording.error(suite)))
-        else:
-            rows = (row for rule in summary.misses_first(suite.rules) for row in _rows(rule))
+        if rules := summary.misses_first(suite.rules):
+            rows = (row for rule in rules for row in _rows(rule, suite))
             lines += ["<table>", _row("th", *HEADINGS), *rows, "</table>"]
+        for rule in rules:
+            if rule.failing_rows:
+                head, *cells = wording.row_table(rule.failing_rows)
+                lines.append(_tag("p", f"{wording.title(rule.rule)}: the first rows at fault"))
+                lines += [
+                    "<table>",
+                    _row("th", *head),
+                    *(_row("td", *c) for c in cells),
+                    "</table>",
+                ]
         facts = "; ".join(f"{name}: {value}" for name, value in wording.what_was_checked(suite))
         lines.append(f"<p>{_tag('small', facts)}</p>")
     lines.append(f"<p>{_tag('small', wording.signature(report.time))}</p>")
@@ -28,11 +38,12 @@ def render(report: RunReport) -> str:
     return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *lines, "</div>"])
 
 
-def _rows(report: RuleReport) -> Iterator[str]:
+def _rows(report: RuleReport, suite: SuiteReport) -> Iterator[str]:
     rule, notes = report.rule, [wording.one_line(note) for note in report.notes]
+    notes += wording.own_owner(rule, suite)
     for result in summary.worst(report.results, rule, MOST_RESULTS):
         shown = figures(result, rule)
-        remarks = [wording.comparison(result, rule), *wording.remarks(result), *notes]
+        remarks = [*wording.asides(result, rule), *wording.remarks(result), *notes]
         notes = []
         yield _row(
             "td",

@@ -27,7 +27,8 @@ def outcomes(results: Iterable[Result]) -> dict[Outcome, int]:
 
 
 def rule_outcome(report: RuleReport) -> Outcome:
-    return next(iter(outcomes(report.results)))
+    """A rule that could not be checked closes the gate, whatever its severity."""
+    return "inconclusive" if report.error is not None else next(iter(outcomes(report.results)))
 
 
 def misses_first(reports: Iterable[RuleReport]) -> list[RuleReport]:
@@ -35,7 +36,12 @@ def misses_first(reports: Iterable[RuleReport]) -> list[RuleReport]:
 
 
 def closed_first(suites: Iterable[SuiteReport]) -> list[SuiteReport]:
-    return sorted(suites, key=lambda suite: (suite.error is None, suite.passed))
+    """Broken suites, then those that failed, then those that warned, then the rest."""
+
+    def rank(suite: SuiteReport) -> tuple[bool, bool, bool]:
+        return suite.error is None, suite.passed, not any(r.missed for r in suite.results)
+
+    return sorted(suites, key=rank)
 
 
 def is_sliced(report: RuleReport) -> bool:

@@ -33,6 +33,8 @@ def render(report: RunReport, color: bool = False) -> str:
 def misses(rule_report: RuleReport, suite_report: SuiteReport) -> str:
     """One rule's misses, as a short message for a test that fails."""
     lines = list(_rule(rule_report))
+    if owner := wording.owner(rule_report.rule, suite_report):
+        lines.append(f"{INDENT}owner: {one_line(owner)}")
     if suite_report.positive is not None and rule_report.rule.check.metric.per_label:
         lines.append(f"{INDENT}positive label: {one_line(suite_report.positive)}")
     return click.unstyle("\n".join(lines))
@@ -43,10 +45,15 @@ def _suite(suite: SuiteReport) -> Iterator[str]:
     if suite.suite and suite.suite.description:
         head += "\n" + wording.prose(suite.suite.description)
     yield head
-    if suite.error is not None:
+    if wording.has_own_error(suite):
         yield indent(wording.error(suite), "  ")
-    if suite.rules:
-        yield "\n".join(line for rule in summary.misses_first(suite.rules) for line in _rule(rule))
+    lines: list[str] = []
+    for report in summary.misses_first(suite.rules):
+        lines += _rule(report)
+        if summary.rule_outcome(report) != "pass":
+            lines += (INDENT + remark for remark in wording.own_owner(report.rule, suite))
+    if lines:
+        yield "\n".join(lines)
     if suite.confusion:
         yield "\n".join(_confusion(suite.confusion))
     if facts := wording.what_was_checked(suite):
@@ -60,15 +67,21 @@ def _rule(report: RuleReport) -> Iterator[str]:
         yield f"{_mark(outcome)}  {wording.title(rule)}: {brief}"
     else:
         place = click.style(f"({one_line(rule.place)})", dim=True)
-        yield f"{_mark(outcome.upper())}  {wording.title(rule)}  {place}"
+        word = outcome.upper() if report.error is None else "ERROR"
+        yield f"{_mark(word)}  {wording.title(rule)}  {place}"
         if rule.description:
             yield INDENT + wording.prose(rule.description)
         yield INDENT + brief
-    if summary.is_sliced(report):
+    if report.error is not None:
+        yield indent(wording.clipped(report.error, 4000), INDENT)
+    elif summary.is_sliced(report):
         yield from (INDENT + line for line in _slices(report))
     else:
         yield from (INDENT + remark for remark in wording.remarks(first))
     yield from (INDENT + one_line(note) for note in report.notes)
+    if report.failing_rows:
+        yield f"{INDENT}The first rows at fault:"
+        yield from (INDENT + line for line in _aligned(wording.row_table(report.failing_rows)))
 
 
 def _slices(report: RuleReport) -> Iterator[str]:
@@ -80,7 +93,7 @@ def _slices(report: RuleReport) -> Iterator[str]:
 
 
 def _slice(result: Result, rule: Rule) -> Iterator[str]:
-    name = wording.slice_name(result.slice) or "all slices"
+    name = one_line(wording.slice_name(result.slice)) or "all slices"
     yield f"{_mark(summary.outcome(result).upper())}  {name}: {wording.finding(result, rule)}"
     yield from (INDENT + remark for remark in wording.remarks(result))
 
@@ -97,13 +110,21 @@ def _confusion(confusion: Confusion) -> Iterator[str]:
     table = [["", *labels]]
     for label, row in zip(labels, confusion.counts, strict=True):
         table.append([label, *(f"{count:,}" for count in row)])
+    yield from _aligned(table)
+
+
+def _aligned(table: list[list[str]]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for cells in table:
         yield "".join(cell.rjust(width + 2) for cell, width in zip(cells, widths, strict=True))
 
 
 def _hint(report: RunReport) -> Iterator[str]:
-    failed = [suite.suite for suite in report.suites if suite.rules and not suite.passed]
+    failed = [
+        suite.suite
+        for suite in report.suites
+        if any(rule.error is None and not rule.passed for rule in suite.rules)
+    ]
     if failed:
         files = [shlex.quote(str(suite.file)) for suite in failed if suite and suite.file]
         which = f" {one_line(files[0])}" if files else ", or report.explain() in Python"

@@ -8,7 +8,7 @@ from unicodedata import category
 from modelcheck.errors import counted
 from modelcheck.reports.figures import figures, number
 from modelcheck.reports.summary import Outcome, is_sliced, outcomes, rule_outcome, worst
-from modelcheck.results import Result, RuleReport, SuiteReport
+from modelcheck.results import Result, RowSample, RuleReport, SuiteReport
 from modelcheck.rules.suite import Rule
 from modelcheck.version import __version__
 
@@ -20,10 +20,15 @@ PAST_TENSE: dict[Outcome, str] = {
     "pass": "passed",
     "skipped": "skipped",
 }
-SPREADS: dict[str | None, str] = {
+AGGREGATES: dict[str | None, str] = {
     "gap": "The gap is the largest slice's value minus the smallest's.",
     "ratio": "The ratio is the smallest slice's value over the largest's.",
+    "average": "The average is the plain mean of the slices' values.",
 }
+ESTIMATE = (
+    "This is an estimate from the scores, which is blind to a change in what the scores mean."
+)
+LONGEST_VALUE = 2000  # characters; a hash or an address must stay whole, to be copied
 
 
 def printable(text: str) -> str:
@@ -80,9 +85,12 @@ def verdict(suites: Sequence[SuiteReport]) -> str:
 
 def tally(suites: Sequence[SuiteReport]) -> str:
     """Such as "2 rules failed, 1 warned, 4 passed"."""
-    found = Counter(rule_outcome(rule) for suite in suites for rule in suite.rules)
+    rules = [rule for suite in suites for rule in suite.rules]
+    found = Counter(rule_outcome(rule) for rule in rules if rule.error is None)
     parts = [counts({name: found[name] for name in PAST_TENSE if found[name]}, "rule")]
-    if broken := sum(suite.error is not None for suite in suites):
+    if unchecked := sum(rule.error is not None for rule in rules):
+        parts.insert(0, f"{counted(unchecked, 'rule')} could not be checked")
+    if broken := sum(has_own_error(suite) for suite in suites):
         parts.insert(0, counted(broken, "error") if len(suites) > 1 else "could not be checked")
     return "; ".join(filter(None, parts)) or "nothing was checked"
 
@@ -93,6 +101,15 @@ def headline(suites: Sequence[SuiteReport]) -> str:
 
 def error(suite: SuiteReport) -> str:
     return clipped(suite.error or "", 4000)
+
+
+def has_own_error(suite: SuiteReport) -> bool:
+    """Whether the suite's error is about the whole of it. Otherwise its broken rules tell it."""
+    return suite.error is not None and all(rule.error is None for rule in suite.rules)
+
+
+def owner(rule: Rule, suite: SuiteReport) -> str | None:
+    return rule.owner or (suite.suite.owner if suite.suite else None)
 
 
 def counts(found: Mapping[Outcome, int], noun: str) -> str:
@@ -109,15 +126,19 @@ def slice_counts(report: RuleReport) -> str:
 
 def title(rule: Rule) -> str:
     """Its name if it has one, its check, and the options that choose its rows."""
-    check = one_line(" ".join(filter(None, [rule.check.text, scope(rule)])))
-    return f"{one_line(rule.name, 120)}: {check}" if rule.name else check
+    check = one_line(" ".join(filter(None, [rule.check.text, scope(rule)])), LONGEST_VALUE)
+    is_named = rule.name and rule.name != rule.check.text  # a contract's rule is its own name
+    return f"{one_line(rule.name or '', 120)}: {check}" if is_named else check
 
 
 def scope(rule: Rule) -> str:
     options = {
         "at cutoff": rule.check.metric.family == "Labels" and _cutoff(rule),
+        "for each": rule.for_each and ", ".join(rule.for_each.patterns),
+        "except": rule.for_each and ", ".join(rule.for_each.excluded),
+        "against": rule.against,
         "by": ", ".join(rule.by),
-        "every": rule.every,
+        "sequential, every" if rule.sequential else "every": rule.every,
         "last": rule.last and _duration(rule.last),
         "delay": rule.delay and _duration(rule.delay),
         "where": rule.where and prose(rule.where),
@@ -130,11 +151,13 @@ def slice_name(key: Mapping[str, str | None]) -> str:
 
 
 def slice_value(value: str | None) -> str:
-    return "(missing)" if value is None else one_line(value, 60)
+    return "(missing)" if value is None else one_line(value, LONGEST_VALUE)
 
 
 def meaning(rule: Rule) -> str:
-    return prose(f"{rule.check.metric.meaning} {SPREADS.get(rule.check.aggregate, '')}")
+    check = rule.check
+    sentences = check.metric.meaning, AGGREGATES.get(check.aggregate), check.estimated and ESTIMATE
+    return prose(" ".join(sentence for sentence in sentences if sentence))
 
 
 def size(result: Result) -> str:
@@ -155,22 +178,38 @@ def comparison(result: Result, rule: Rule) -> str:
     return f"{rule.check.anchor} {shown.compared_to}{difference}{_in(shown.difference_interval)}"
 
 
+def estimate(result: Result, rule: Rule) -> str:
+    """Such as "an estimate, measured 0.81". Empty for a value that was measured."""
+    if not rule.check.estimated:
+        return ""
+    measured = figures(result, rule).measured
+    return "an estimate" + (measured and f", measured {measured}")
+
+
+def asides(result: Result, rule: Rule) -> list[str]:
+    """What a value needs beside it to be read rightly. It holds none of the user's text."""
+    return [text for text in (estimate(result, rule), comparison(result, rule)) if text]
+
+
 def finding(result: Result, rule: Rule) -> str:
     """Such as "0.41 [0.32 to 0.51], needs >= 0.6 (812 rows, support 97)"."""
     shown = figures(result, rule)
     needs = f", needs {shown.limit}" if result.missed and shown.limit else ""
-    against = f"; {compared}" if (compared := comparison(result, rule)) else ""
-    return f"{shown.value}{_in(shown.interval)}{needs}{against} ({size(result)})"
+    parts = [f"{shown.value}{_in(shown.interval)}{needs}", *asides(result, rule)]
+    return f"{'; '.join(parts)} ({size(result)})"
 
 
 def in_brief(report: RuleReport) -> str:
     """A rule in one line. Slices are counted, with the pass that came closest to missing."""
+    if report.error is not None:
+        return "could not be checked"
     if not is_sliced(report):
         return finding(report.results[0], report.rule)
     line = slice_counts(report)
     for closest in worst((r for r in report.results if r.status == "pass"), report.rule, 1):
         value = figures(closest, report.rule).value
         line += f"; closest pass {value} at {slice_name(closest.slice)}"
+        line += f" ({aside})" if (aside := estimate(closest, report.rule)) else ""
     return line
 
 
@@ -181,6 +220,10 @@ def what_was_checked(suite: SuiteReport) -> list[tuple[str, str]]:
         facts.append(("rule file", str(rules.file)))
     if rules and rules.sha256:
         facts.append(("sha256", rules.sha256))
+    for file, sha256 in rules.extended if rules else ():
+        facts.append(("extends", f"{file}, sha256 {sha256}"))
+    if rules and rules.owner:
+        facts.append(("owner", rules.owner))
     for origin in suite.origins:
         notes = "".join(f"; {note}" for note in origin.notes)
         facts.append((origin.role, f"{origin.name}, {counted(origin.rows, 'row')}{notes}"))
@@ -189,6 +232,19 @@ def what_was_checked(suite: SuiteReport) -> list[tuple[str, str]]:
     if suite.positive is not None:
         facts.append(("positive label", suite.positive))
     return [(name, one_line(value)) for name, value in facts]
+
+
+def own_owner(rule: Rule, suite: SuiteReport) -> list[str]:
+    """A remark that names the rule's owner, unless that is the owner of its file."""
+    if not rule.owner or (suite.suite and suite.suite.owner == rule.owner):
+        return []
+    return [f"owner: {one_line(rule.owner)}"]
+
+
+def row_table(sample: RowSample) -> list[list[str]]:
+    """Failing rows as short lines of text, under their headings."""
+    rows = (sample.columns, *sample.rows)
+    return [[one_line(slice_value(cell), 100) for cell in row] for row in rows]
 
 
 def signature(time: datetime) -> str:
@@ -200,7 +256,7 @@ def moment(time: datetime) -> str:
 
 
 def _cutoff(rule: Rule) -> str:
-    return "" if rule.cutoff is None else number(rule.cutoff, 12)
+    return number(rule.cutoff, 12) if isinstance(rule.cutoff, float | int) else rule.cutoff or ""
 
 
 def _in(interval: str) -> str:

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from prometheus_client.parser import text_string_to_metric_families
 
 from modelcheck import ModelcheckError
-from modelcheck.reports.wording import one_line
+from modelcheck.reports.wording import one_line, slice_name
 from modelcheck.rules.suite import Check, Limit
 
 MIXED = report(
@@ -98,7 +98,7 @@ def test_markdown_puts_misses_first_and_folds_the_rest():
 def test_markdown_keeps_text_as_text(words):
     page, plain = markdown_as_html(everywhere(words)), markdown_as_html(everywhere("plain"))
     code = [html.unescape(found) for found in re.findall("<code>([^<]*)</code>", page)]
-    assert f"{one_line(words, 60)}={one_line(words, 60)}" in code
+    assert one_line(slice_name({words: words}), 1000) in code
     assert prose(page) == prose(plain)
 
 

@@ -1,5 +1,6 @@
 """Reports put together by hand, for the tests of the formats and the history."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -57,7 +58,8 @@ def by_country(values, **options):
 def suite(*rules, name="fraud", **fields):
     read = Suite(name, tuple(r.rule for r in rules), Path("fraud.modelcheck.yaml"), SHA256)
     origins = (Origin("data", "scores.parquet", 12_345),)
-    return SuiteReport(name, read, None, rules, origins, **{"positive": "fraud", **fields})
+    error = "\n".join(r.error for r in rules if r.error) or None
+    return SuiteReport(name, read, error, rules, origins, **{"positive": "fraud", **fields})
 
 
 def broken(message="t.csv: there is no column 'y_pred'.", name="churn"):
@@ -66,3 +68,15 @@ def broken(message="t.csv: there is no column 'y_pred'.", name="churn"):
 
 def report(*suites, time=TIME):
     return Report(suites, time)
+
+
+def unchecked(message="t.csv: there is no column 'y_score'.", limit=0.8, **options):
+    """A rule that could not be checked."""
+    severity = options.get("severity", "error")
+    only = result(None, limit, reason=message, rows=0, support=0, severity=severity)
+    return replace(rule(only, **options), error=message)
+
+
+def with_keys(made, **keys):
+    """The suite's report, as if its rule file had these keys."""
+    return replace(made, suite=replace(made.suite, **keys))
