@@ -1,4 +1,4 @@
-"""`${NAME}` in a source, and keeping its value and any password out of what is shown."""
+"""`${NAME}` in a source, and keeping secret values and passwords out of what is shown."""
 
 import os
 import re
@@ -9,6 +9,8 @@ from urllib.parse import unquote
 from modelcheck.errors import ModelcheckError, passwords
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+_SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|cred|auth|sig|sas|private|dsn", re.I)
+_URL_OPTION = re.compile(r"[?&;]([\w.-]+)=([^&;\s]+)")
 
 
 def filled_in(text: str) -> str:
@@ -23,6 +25,32 @@ def filled_in(text: str) -> str:
         return os.environ[variable[1]]
 
     return _VARIABLE.sub(value, text)
+
+
+def public(path: str) -> str:
+    """A path with the variables filled in that are no secret, such as `${DAY}`.
+
+    A variable stays as it is typed if its name suggests a secret, if its value looks like a login,
+    or if it gives the folder or the address that the path starts from.
+    """
+
+    def value(variable: re.Match[str]) -> str:
+        text = os.environ.get(variable[1], "")
+        is_start = not variable.start() and re.search(r"[/\\]", text)
+        is_secret = _SECRET_NAME.search(variable[1]) or re.search(r"[?&@$]", text)
+        return variable[0] if not text or is_start or is_secret else text
+
+    return _VARIABLE.sub(value, path)
+
+
+def name_of(path: str) -> str:
+    """What to call the table at a path. A file's own name is shown, whatever hides its folder."""
+    shown = public(path)
+    variable = _VARIABLE.fullmatch(shown)
+    if variable and not _SECRET_NAME.search(variable[1]):
+        own = re.fullmatch(r"[^?&@]*[/\\]([^/\\?&@]+\.\w+)", os.environ.get(variable[1], ""))
+        return f"{own[1]} in {shown}" if own else shown
+    return hide(shown, shown)
 
 
 def hide(message: str, *typed: str | None, pieces: bool = False) -> str:
@@ -43,7 +71,9 @@ def hide(message: str, *typed: str | None, pieces: bool = False) -> str:
                 cut = (word for word in words if word.casefold() in address.casefold())
                 masks |= dict.fromkeys(cut, variable[0])
         whole = _VARIABLE.sub(lambda variable: os.environ.get(variable[1], ""), text)
-        for password in passwords(whole):
+        options = _URL_OPTION.findall(whole) if "://" in whole else []
+        keys = [value for key, value in options if _SECRET_NAME.search(key) or "connect" in key]
+        for password in (*passwords(whole), *(key for key in keys if not key.isdigit())):
             masks |= dict.fromkeys([password, unquote(password)], "***")
     masks.pop("", None)
     if not masks:
@@ -58,7 +88,7 @@ def hide(message: str, *typed: str | None, pieces: bool = False) -> str:
 
 
 @contextmanager
-def guarded(name: str, *typed: str | None) -> Iterator[None]:
+def guarded(name: str, *typed: str | None, action: str = "read") -> Iterator[None]:
     """Whatever goes wrong in reading `name` becomes a ModelcheckError that holds no secret.
 
     `typed` are the source's fields, as for `hide`.
@@ -71,7 +101,7 @@ def guarded(name: str, *typed: str | None) -> Iterator[None]:
         message = str(error)
         if not isinstance(error, ModelcheckError):
             cause = (message.strip() or type(error).__name__).split("\n\n")[0]
-            message = f"{name}: cannot be read: {hide(cause, *typed, pieces=True)[:500]}"
+            message = f"{name}: cannot be {action}: {hide(cause, *typed, pieces=True)[:500]}"
         safe = ModelcheckError(hide(message, *typed))
         try:
             raise safe from None
