@@ -16,6 +16,8 @@ from modelcheck.rules.nodes import Node
 Item = str | os.PathLike[str] | Mapping[str, Any]
 Rules = Item | Iterable[Item]
 
+_GIVE_RULES = ("rules", "contract", "extends")  # the keys of a rule file that bring rules
+
 
 def evaluate(
     rules: Rules, data: Any = None, *, now: date | str | None = None, **keys: Any
@@ -31,11 +33,11 @@ def evaluate(
     __tracebackhide__ = True
     given = {key: value for key, value in {"data": data, **keys}.items() if value is not None}
     paths: list[Path] = []
-    if isinstance(rules, Mapping) and "rules" in rules:  # a whole rule file, as a dict
+    if isinstance(rules, Mapping) and rules.keys() & set(_GIVE_RULES):  # a whole rule file, as a dict
         given = {**rules, **given}
     else:
         paths, checks = _files_and_checks(rules)
-        if checks or not paths:
+        if checks or not (paths or given.keys() & set(_GIVE_RULES)):
             given["rules"] = checks
     overrides = {key: Node(value, str(key)) for key, value in given.items()}
     time = None if now is None else NOW.read(Node(now, "now", key="'now'"))

@@ -134,7 +134,7 @@ def _record(report: Report) -> dict[str, Any]:
     for suite in record["suites"]:
         del suite["confusion"]  # with many labels it would outweigh all the rest
         for rule in suite["rules"]:
-            del rule["notes"]
+            del rule["notes"], rule["failing_rows"]
         for result in suite["results"]:
             del result["note"]
     return record

@@ -1,6 +1,6 @@
 """The table that a notebook shows for a report. It takes the notebook's own style."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import escape
 
 from modelcheck.reports import summary, wording
@@ -25,12 +25,7 @@ def render(report: RunReport) -> str:
             if rule.failing_rows:
                 head, *cells = wording.row_table(rule.failing_rows)
                 lines.append(_tag("p", f"{wording.title(rule.rule)}: the first rows at fault"))
-                lines += [
-                    "<table>",
-                    _row("th", *head),
-                    *(_row("td", *c) for c in cells),
-                    "</table>",
-                ]
+                lines += _table(head, (_row("td", *row) for row in cells))
         facts = "; ".join(f"{name}: {value}" for name, value in wording.what_was_checked(suite))
         lines.append(f"<p>{_tag('small', facts)}</p>")
     lines.append(f"<p>{_tag('small', wording.signature(report.time))}</p>")
@@ -58,6 +53,10 @@ def _rows(report: RuleReport, suite: SuiteReport) -> Iterator[str]:
         )
     if (more := len(report.results) - MOST_RESULTS) > 0:
         yield _row("td", "", "", f"and {more:,} more, none of them worse")
+
+
+def _table(headings: Iterable[str], rows: Iterable[str]) -> list[str]:
+    return ["<table>", _row("th", *headings), *rows, "</table>"]
 
 
 def _row(tag: str, *cells: str) -> str:

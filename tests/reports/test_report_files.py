@@ -17,8 +17,19 @@ def test_a_broken_run_replaces_a_green_report(tmp_path, ending, format):
     path = tmp_path / "new folder" / f"report{ending.upper()}"
     GREEN.write(path)
     report(broken()).write(str(path))
-    assert path.read_text("utf-8") == report(broken()).render(format)
+    assert path.read_text("utf-8").replace(f',report="{path.name}"', "") == report(broken()).render(
+        format
+    )
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_the_prom_files_of_two_jobs_share_no_series(tmp_path):
+    series = []
+    for name in ("hourly.prom", "nightly.prom"):
+        GREEN.write(tmp_path / name)
+        lines = (tmp_path / name).read_text().splitlines()
+        series.append({line.rpartition(" ")[0] for line in lines if not line.startswith("#")})
+    assert series[0] and not series[0] & series[1]
 
 
 def test_permissions_are_those_of_any_new_file_and_then_stay(tmp_path):
