@@ -7,10 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from modelcheck.tables.cells.text import MISSING_WORDS, TRUTH_WORDS, as_text
+from modelcheck.tables.cells.text import TRUTH_WORDS, as_text
 from modelcheck.tables.load import load
 from modelcheck.tables.sources import Source
-from modelcheck.tables.table import Kind, Need, Request
+from modelcheck.tables.table import MISSING_WORDS, Kind, Need, Request
 
 MOST_LABELS = 1000
 
@@ -42,7 +42,7 @@ class Column:
         counts = self.present.alias("label").value_counts()
         pairs = list(zip(as_text(counts["label"]), counts["count"], strict=True))
         labels = {label: rows for label, rows in sorted(pairs, key=_commonest) if label}
-        proper = {label: n for label, n in labels.items() if label.lower() not in MISSING_WORDS}
+        proper = {label: n for label, n in labels.items() if label not in MISSING_WORDS}
         return proper if all(label.lower() in TRUTH_WORDS for label in proper) else labels
 
     @cached_property

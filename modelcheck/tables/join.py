@@ -1,4 +1,4 @@
-"""A full join on `id`, written over parts, so that it runs wherever they are."""
+"""A full join on the id, written over parts, so that it runs wherever they are."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,224 +7,272 @@ from itertools import combinations, permutations
 from math import ceil
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from modelcheck.errors import ModelcheckError, counted, some
-from modelcheck.parts import PART_ROWS, Parts
-from modelcheck.tables.cells.numbers import read_numbers
-from modelcheck.tables.cells.text import EXACT_IN_FLOAT, as_text, filled
+from modelcheck.errors import counted, some
+from modelcheck.parts import PART_ROWS
+from modelcheck.tables.agreement import first_disagreement
+from modelcheck.tables.cells.conversion import widened
+from modelcheck.tables.cells.readings import Reading, stored_types
+from modelcheck.tables.cells.text import as_text
+from modelcheck.tables.columns import Columns, frame_of
 from modelcheck.tables.formats.scans import in_parts
 from modelcheck.tables.header import folded
+from modelcheck.tables.ids import (
+    Piece,
+    SideFault,
+    id_names,
+    id_readers,
+    in_buckets,
+    read_ids,
+    refuse_unusable_ids,
+)
 from modelcheck.tables.suppliers import Plan
-from modelcheck.tables.table import Kind, Need, Origin, Side, Table, found_in
+from modelcheck.tables.table import Need, Origin, Side, Table, found_in
+from modelcheck.tables.typed import Decisions, decided, has_column, origin_of, typed_parts
 
 MOST_LOCAL_BUCKETS = 64
-_ID = "id"
 _SHOWN_IDS = 3
 
 
 @dataclass(frozen=True)
-class _Shape:
-    """What a worker needs to know about one of the tables."""
+class _Layout:
+    """What a worker needs to know about the tables."""
 
-    name: str
-    schema: pl.Schema
-    kinds: Mapping[Need, Kind]
-
-
-Shapes = Mapping[Side, _Shape]
-Lonely = tuple[int, list[Any]]  # rows without a partner, and a few of their ids
+    names: Mapping[Side, str]
+    readings: Mapping[Side, Mapping[Need, Reading]]  # Those that have a column.
+    ids: Sequence[Need]
+    id_types: Mapping[str, pl.DataType | None]
+    compared: Sequence[tuple[Side, Side, Need]]  # Two tables, and the target that both hold.
 
 
-def join(tables: Mapping[Side, Table], plan: Plan) -> Table:
-    id = plan.id
-    assert id
-    # With `everything`, a column that holds lists or the like was left out.
-    usable = {
-        need: sides
-        for need, sides in plan.suppliers.items()
-        if all(need in tables[side].kinds for side in sides)
+Lonely = tuple[int, list[Any]]  # Rows without a partner, and a few of their ids.
+
+
+def join(tables: Mapping[Side, Columns], plan: Plan) -> Table:
+    """One row for each id that any table has, or else `SideFault`."""
+    for side, columns in tables.items():
+        for need in plan.ids:
+            refuse_unusable_ids(side, columns, need)
+    decisions = {side: _decided(columns, plan) for side, columns in tables.items()}
+    readers, names = id_readers(tables, plan.ids), id_names(plan.ids)
+    layout = _Layout(
+        {side: columns.raw.name for side, columns in tables.items()},
+        {
+            side: {need: how for need, how in own.readings.items() if has_column(need, how)}
+            for side, own in decisions.items()
+        },
+        plan.ids,
+        {name: reader.reading.dtype for name, reader in zip(names, readers["data"], strict=True)},
+        list(_compared(decisions, plan)),
+    )
+    parts = {
+        side: typed_parts(columns, layout.readings[side], partial(read_ids, readers[side]))
+        for side, columns in tables.items()
     }
-    plan = replace(plan, suppliers=usable)
-    shapes = {side: _shape(table) for side, table in tables.items()}
-    key = _id_type([shape.schema[id.column] for shape in shapes.values()])
-    buckets = ceil(max(table.origins[0].rows for table in tables.values()) / PART_ROWS)
-    local = all(table.parts.local for table in tables.values())
-    buckets = min(buckets, MOST_LOCAL_BUCKETS) if local else ceil(buckets / 8)
+    buckets = in_buckets(parts, names, bucket_count(tables))
+    joined = buckets.expand(lambda bucket: [_joined(bucket[1], layout)]).keep()
+    found = joined.total(partial(_findings, layout), _merge)
+    for side in tables:
+        if side in found:
+            raise SideFault(side, found[side])
 
-    keyed: list[Parts[tuple[Side, pl.DataFrame]]] = [
-        table.parts.expand(partial(_keyed, side, shapes[side].name, id, key))
-        for side, table in tables.items()
-    ]
-    joined = (
-        reduce(lambda first, second: first.plus(second), keyed)
-        .regroup(partial(_by_bucket, buckets))
-        .expand(lambda bucket: [_joined(bucket[1], shapes, id, plan.target)])
-        .keep()
-    )
-    lonely = joined.total(partial(_lonely, tuple(shapes)), _merge)
-    flags = [found_in(side) for side in shapes] if lonely else []
-    finished = joined.expand(lambda part: in_parts([_finished(part, shapes, plan, flags)]))
+    suppliers, faults = _suppliers(decisions, plan)
+    readings = {need: _reading(need, sides, decisions) for need, sides in suppliers.items()}
+    filled = {need: sides for need, sides in suppliers.items() if has_column(need, readings[need])}
+    flags = [found_in(side) for side in tables] if found else []
+    finish = partial(_finished, filled, readings, plan.target, flags)
+    stored = {need: tables[sides[0]].raw for need, sides in filled.items() if need.kind == "stored"}
     return Table(
-        finished.keep(),
-        {need: _kind(need, shapes, plan) for need in plan.suppliers},
-        tuple(_origin(side, tables, lonely) for side in tables),
-        {need: sides[0] for need, sides in plan.suppliers.items() if sides[0] != "data"},
+        joined.expand(finish).keep(),
+        {need: reading.kind for need, reading in readings.items()},
+        tuple(_origin(side, tables[side], layout, found) for side in tables),
+        {need: sides[0] for need, sides in suppliers.items() if sides[0] != "data"},
+        faults=faults,
+        widths={need: reading.width for need, reading in readings.items() if reading.width},
+        untyped=frozenset(need for need, raw in stored.items() if any(raw.separators)),
+        timeless=frozenset(need for need, raw in stored.items() if raw.timeless),
     )
 
 
-def _shape(table: Table) -> _Shape:
-    (schema,) = table.parts.total(lambda part: [(0, part.schema)], lambda one, _: one).values()
-    return _Shape(table.origins[0].name, schema, table.kinds)
+def bucket_count(tables: Mapping[Side, Columns]) -> int:
+    """How many buckets of ids to make. A cluster does better with fewer and larger ones."""
+    count = ceil(max(1, *(columns.height for columns in tables.values())) / PART_ROWS)
+    is_local = all(columns.parts.local for columns in tables.values())
+    return min(count, MOST_LOCAL_BUCKETS) if is_local else ceil(count / 8)
 
 
-def _id_type(dtypes: Sequence[pl.DataType]) -> pl.DataType:
-    if not all(dtype.is_integer() for dtype in dtypes):
-        return pl.String()
-    return pl.Int128() if {pl.UInt64(), pl.Int128(), pl.UInt128()} & set(dtypes) else pl.Int64()
+def _decided(columns: Columns, plan: Plan) -> Decisions:
+    """As for one table, but the parts of a bucket must share a type for the stored cells too."""
+    only_ids = set(plan.ids) - plan.suppliers.keys() - set(plan.truths)
+    only_ids -= {replace(need, kind="key") for need in plan.suppliers if need.kind == "natural"}
+    needs = [need for need in columns.names if need not in only_ids]
+    decisions = decided(columns, needs, plan.unasked)
+    readings = dict(decisions.readings)
+    for need in (need for need in needs if need.kind == "stored"):
+        dtypes = stored_types(columns.evidence[need]) or {pl.Null()}
+        empty = [pl.DataFrame(schema={"cell": dtype}) for dtype in dtypes]
+        readings[need] = Reading("stored", pl.concat(empty, how="vertical_relaxed").dtypes[0])
+    return replace(decisions, readings=readings)
 
 
-def _keyed(
-    side: Side, name: str, id: Need, key: pl.DataType, part: pl.DataFrame
-) -> Iterator[tuple[Side, pl.DataFrame]]:
-    ids = part.get_column(id.column)
-    exact = 2**24 if ids.dtype == pl.Float32 else EXACT_IN_FLOAT
-    if ids.dtype.is_float() and (ids.fill_nan(None).abs() >= exact).any():
-        raise ModelcheckError(
-            f"{name}: the ids in {id.name!r} are stored as floats, which cannot tell ids of that "
-            "size apart. Store them as integers or text."
-        )
-    ids = as_text(ids) if key == pl.String else ids.cast(key)
-    if ids.has_nulls():
-        raise ModelcheckError(
-            f"{name}: the id in {id.name!r} is empty in some rows. A join needs one in every row."
-        )
-    yield side, part.with_columns(ids.alias(_ID))
-
-
-def _by_bucket(
-    buckets: int, keyed: tuple[Side, pl.DataFrame]
-) -> Iterator[tuple[int, tuple[Side, pl.DataFrame]]]:
-    side, part = keyed
-    numbers = (
-        (part.get_column(_ID).hash() % buckets)
-        .cast(pl.UInt16 if buckets < 1 << 16 else pl.UInt32)
-        .to_numpy()
-    )
-    ordered = part[numbers.argsort(kind="stable")]  # a radix sort, for 16 bits
-    start = 0
-    for bucket, height in enumerate(np.bincount(numbers).tolist()):
-        if height:
-            yield bucket, (side, ordered.slice(start, height))
-        start += height
+def _compared(decisions: Mapping[Side, Decisions], plan: Plan) -> Iterator[tuple[Side, Side, Need]]:
+    """The first way of reading the target that suits both of two tables."""
+    for first, second in combinations(decisions, 2):
+        met = {
+            side: [
+                need
+                for need in plan.truths
+                if (reading := decisions[side].readings.get(need)) and has_column(need, reading)
+            ]
+            for side in (first, second)
+        }
+        source, copy = (second, first) if second == "targets" else (first, second)
+        unread = [fault for need in met[source] if (fault := decisions[copy].faults.get(need))]
+        if shared := [need for need in met[first] if need in met[second]]:
+            yield first, second, shared[0]
+        elif unread:  # A copy that cannot be read cannot be shown to agree.
+            raise SideFault(second, unread[0])
 
 
 def _of(side: Side, need: Need) -> str:
     return f"{side} has {need.column}"
 
 
-def _joined(
-    pieces: Sequence[tuple[Side, pl.DataFrame]], shapes: Shapes, id: Need, target: Need | None
-) -> pl.DataFrame:
-    """One bucket of ids, with every table's columns side by side."""
-    frames = []
-    for side, shape in shapes.items():
+def _joined(pieces: Sequence[Piece], layout: _Layout) -> pl.DataFrame | tuple[Side, str]:
+    """One bucket of ids with every table's columns side by side, or the table at fault and why."""
+    names, frames = list(layout.id_types), []
+    for side, readings in layout.readings.items():
         own = [piece for owner, piece in pieces if owner == side]
-        nothing = {**shape.schema, _ID: pieces[0][1].schema[_ID]}
-        frame = pl.concat(own, rechunk=True) if own else pl.DataFrame(schema=nothing)
-        ids = frame.get_column(_ID)
-        if ids.n_unique() < len(ids):
-            raise ModelcheckError(
-                f"{shape.name}: the id {some([ids.filter(ids.is_duplicated()).sort()[0]])} occurs "
-                f"more than once in {id.name!r}. A join needs one row for each id."
-            )
-        columns = {_of(side, need): need.column for need in shape.kinds}
-        frames.append(frame.select(_ID, **columns, **{found_in(side): pl.lit(True)}))
+        schema = {need.column: reading.dtype for need, reading in readings.items()}
+        frame = pl.concat(own or [pl.DataFrame(schema={**schema, **layout.id_types})], rechunk=True)
+        if problem := _id_problem(frame.select(names), layout.ids):
+            return side, f"{layout.names[side]}: {problem}"
+        columns = {_of(side, need): need.column for need in readings}
+        frames.append(frame.select(*names, **columns, **{found_in(side): pl.lit(True)}))
     joined = reduce(
         lambda left, right: left.join(
-            right, _ID, "full", coalesce=True, maintain_order="left_right"
+            right, names, "full", coalesce=True, maintain_order="left_right"
         ),
         frames,
-    ).with_columns(pl.col(found_in(side)).is_not_null() for side in shapes)
-    if target:
-        _check_targets(joined, target, shapes)
+    ).with_columns(pl.col(found_in(side)).is_not_null() for side in layout.names)
+    for first, second, target in layout.compared:
+        if found := first_disagreement(joined[_of(first, target)], joined[_of(second, target)]):
+            row, left, right = found
+            return second, (
+                f"The tables disagree on {target.name!r}: for the id "
+                f"{some([_spelt(joined.select(names).row(row))])}, {layout.names[first]} has "
+                f"{some([left])} and {layout.names[second]} has {some([right])}. "
+                "Correct it, or keep the target in one table only."
+            )
     return joined
 
 
-def _check_targets(joined: pl.DataFrame, target: Need, shapes: Shapes) -> None:
-    sides = [side for side, shape in shapes.items() if target in shape.kinds]
-    for first, second in combinations(sides, 2):
-        rows = joined.select(_ID, one=_of(first, target), other=_of(second, target))
-        if rows.schema["one"] == rows.schema["other"]:
-            rows = rows.filter(pl.col("one") != pl.col("other"))
-        ids, one, other = rows.get_column(_ID), as_text(rows["one"]), as_text(rows["other"])
-        if len(differ := _disagree(one, other).arg_true()):
-            row = differ[0]
-            raise ModelcheckError(
-                f"The tables disagree on {target.name!r}: for the id {some([ids[row]])}, "
-                f"{shapes[first].name} has {some([one[row]])} and {shapes[second].name} has "
-                f"{some([other[row]])}. Correct it, or keep the target in one table only."
-            )
+def _id_problem(ids: pl.DataFrame, needs: Sequence[Need]) -> str | None:
+    for values, need in zip(ids, needs, strict=True):
+        if values.has_nulls():
+            what = "empty, or is no time," if values.dtype.is_temporal() else "empty"
+            return f"the id in {need.name!r} is {what} in some rows. A join needs one in every row."
+    # Sorted hashes show quickly that nothing repeats. Only if two are equal are the ids compared.
+    hashes = ids.hash_rows().to_numpy().copy()
+    hashes.sort()
+    if (hashes[1:] == hashes[:-1]).any() and (repeated := ids.filter(ids.is_duplicated())).height:
+        return (
+            f"the id {some([_spelt(repeated.sort(ids.columns).row(0))])} occurs more than once in "
+            f"{some(need.name for need in needs)}. A join needs one row for each id. If it takes "
+            "several columns to tell the rows apart, name them all: `columns: {id: [A, B]}`."
+        )
+    return None
 
 
-def _disagree(one: pl.Series, other: pl.Series) -> pl.Series:
-    """As labels or as numbers, not as spellings. A fraction may have been stored as Float32."""
-    if not (one != other).any():
-        return one != other
-    a, b = read_numbers(one, "."), read_numbers(other, ".")
-    close = (a == b) | ((a % 1 != 0) & ((a - b).abs() <= 1e-6 * a.abs()))
-    spelt = filled(one).str.to_lowercase() != filled(other).str.to_lowercase()
-    return spelt & ~close.fill_null(False)
+def _spelt(id: Sequence[object]) -> str:
+    return ", ".join(map(str, id))
 
 
-def _lonely(
-    sides: Sequence[Side], part: pl.DataFrame
-) -> Iterator[tuple[tuple[Side, Side], Lonely]]:
-    for has, lacks in permutations(sides, 2):
-        alone = part.get_column(found_in(has)) & ~part.get_column(found_in(lacks))
+def _findings(
+    layout: _Layout, joined: pl.DataFrame | tuple[Side, str]
+) -> Iterator[tuple[Side | tuple[Side, Side], Any]]:
+    """A side with its fault, or two sides with the rows that the first has and the second lacks."""
+    if isinstance(joined, tuple):
+        yield joined
+        return
+    names = list(layout.id_types)
+    for has, lacks in permutations(layout.names, 2):
+        alone = joined.get_column(found_in(has)) & ~joined.get_column(found_in(lacks))
         if alone.any():
-            ids = part.get_column(_ID).filter(alone)
-            yield (has, lacks), (len(ids), ids.bottom_k(_SHOWN_IDS + 1).sort().to_list())
+            ids = joined.select(names).filter(alone)
+            yield (has, lacks), (ids.height, sorted(ids.bottom_k(_SHOWN_IDS + 1, by=names).rows()))
 
 
-def _merge(first: Lonely, second: Lonely) -> Lonely:
+def _merge(first: Any, second: Any) -> str | Lonely:
+    if isinstance(first, str):
+        return min(first, str(second))
     return first[0] + second[0], sorted(first[1] + second[1])[: _SHOWN_IDS + 1]
 
 
-def _origin(
-    side: Side, tables: Mapping[Side, Table], lonely: Mapping[tuple[Side, Side], Lonely]
-) -> Origin:
+def _origin(side: Side, columns: Columns, layout: _Layout, lonely: Mapping[Any, Lonely]) -> Origin:
     notes = [
-        f"{counted(count, 'row')} with no partner in {tables[lacks].origins[0].name} "
-        f"(id {some(ids, _SHOWN_IDS)})"
+        f"{counted(count, 'row')} with no partner in {layout.names[lacks]} "
+        f"(id {some(map(_spelt, ids), _SHOWN_IDS)})"
         for (has, lacks), (count, ids) in sorted(lonely.items())
         if has == side
     ]
-    origin = tables[side].origins[0]
+    origin = origin_of(columns, layout.readings[side])
     return replace(origin, notes=(*origin.notes, *notes))
 
 
-def _kind(need: Need, shapes: Shapes, plan: Plan) -> Kind:
-    kinds = {shapes[side].kinds[need] for side in plan.suppliers[need]}
-    return kinds.pop() if len(kinds) == 1 else "key"
-
-
-def _finished(part: pl.DataFrame, shapes: Shapes, plan: Plan, flags: Sequence[str]) -> pl.DataFrame:
-    """One column for each need. There are `flags` only if some row of the table lacks a partner."""
-    columns = [part.get_column(flag) for flag in flags]
+def _suppliers(
+    decisions: Mapping[Side, Decisions], plan: Plan
+) -> tuple[dict[Need, tuple[Side, ...]], dict[Need, str]]:
+    """The tables that can supply each need, and the faults of the other needs."""
+    suppliers, faults = {}, {}
     for need, sides in plan.suppliers.items():
-        kind = _kind(need, shapes, plan)
-        stored = replace(need, kind="key") if kind == "key" and len(sides) > 1 else need
-        offers = [part.get_column(_of(side, stored)) for side in sides]
+        if found := [
+            decisions[side].faults[need] for side in sides if need in decisions[side].faults
+        ]:
+            faults[need] = found[0]
+        elif all(need in decisions[side].readings for side in sides):
+            readings = {side: decisions[side].readings[need] for side in sides}
+            suppliers[need] = tuple(
+                side for side in sides if _can_stand_in(need, readings[sides[0]], readings[side])
+            )
+    return suppliers, faults
+
+
+def _can_stand_in(need: Need, first: Reading, later: Reading) -> bool:
+    """Lists, matrices and stored cells cannot be brought to one type, as other values can."""
+    if need.kind in ("list", "stored") or first.width or later.width:
+        return first == later
+    return True
+
+
+def _reading(need: Need, sides: Sequence[Side], decisions: Mapping[Side, Decisions]) -> Reading:
+    first, *others = (decisions[side].readings[need] for side in sides)
+    return first if all(other.kind == first.kind for other in others) else Reading("key", None)
+
+
+def _finished(
+    suppliers: Mapping[Need, Sequence[Side]],
+    readings: Mapping[Need, Reading],
+    target: str | None,
+    flags: Sequence[str],
+    joined: pl.DataFrame | tuple[Side, str],
+) -> Iterator[pl.DataFrame]:
+    """One column for each need. There are `flags` only if some row of the table lacks a partner."""
+    assert isinstance(joined, pl.DataFrame)
+    columns = [joined.get_column(flag) for flag in flags]
+    for need, sides in suppliers.items():
+        is_key = readings[need].kind == "key"
+        stored = replace(need, kind="key") if is_key and len(sides) > 1 else need
+        offers = [joined.get_column(_of(side, stored)) for side in (sides if flags else sides[:1])]
         if len({offer.dtype for offer in offers}) > 1:
-            offers = [as_text(o) if kind == "key" else o.cast(offers[0].dtype) for o in offers]
-        values, found = offers[0], part.get_column(found_in(sides[0]))
-        for side, offer in zip(sides[1:], offers[1:], strict=True) if flags else ():
+            offers = [as_text(offer) if is_key else widened(offer) for offer in offers]
+        values, found = offers[0], joined.get_column(found_in(sides[0]))
+        for side, offer in zip(sides[1:], offers[1:], strict=False):
             values = values.zip_with(found, offer)
-            found = found | part.get_column(found_in(side))
+            found = found | joined.get_column(found_in(side))
         columns.append(values.alias(need.column))
-        is_target = plan.target and folded(plan.target.name) == folded(need.name)
+        is_target = target is not None and folded(target) == folded(need.name)
         if flags and not need.of_baseline and not (is_target and sides[0] == "targets"):
-            columns.append((~found & ~part.get_column(found_in("data"))).alias(need.unknown))
-    return pl.DataFrame(columns) if columns else pl.DataFrame(height=part.height)
+            columns.append((~found & ~joined.get_column(found_in("data"))).alias(need.unknown))
+    yield from in_parts([frame_of(columns, joined.height)])

@@ -1,23 +1,25 @@
 """The way in: from sources and a request to one typed table.
 
-Source.open -> Raw (a header and raw parts) -> typed -> join -> Table
+Source.open -> Raw (a header and raw parts) -> Columns (surveyed) -> spans -> typed or join -> Table
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-
-import polars as pl
 
 from modelcheck.errors import ModelcheckError
 from modelcheck.progress import step
+from modelcheck.tables.columns import Columns, read_columns
 from modelcheck.tables.header import folded
+from modelcheck.tables.ids import SideFault
 from modelcheck.tables.join import join
-from modelcheck.tables.raw import Spans
+from modelcheck.tables.raw import Raw
 from modelcheck.tables.sources import Source
-from modelcheck.tables.sources.secrets import guarded
-from modelcheck.tables.suppliers import plan_columns
-from modelcheck.tables.table import Need, Request, Side, Table
-from modelcheck.tables.typed import typed
+from modelcheck.tables.sources.secrets import guarded, hide
+from modelcheck.tables.spans import within, within_joined
+from modelcheck.tables.suppliers import Roles, plan_columns
+from modelcheck.tables.table import Request, Side, Table
+from modelcheck.tables.typed import decided, typed
 
 
 def load(
@@ -26,53 +28,102 @@ def load(
     *,
     targets: Source | None = None,
     baseline: Source | None = None,
-    id: str | None = None,
+    id: str | Sequence[str] | None = None,
     target: str | None = None,
     outputs: Collection[str] = (),
     role: str = "data",
+    strict: bool = True,
 ) -> Table:
     """Read `data`, joined on `id` with `targets` (for the column `target`) and `baseline`.
 
-    `outputs` names the model's own columns, which no other table may stand in for.
+    `outputs` names the model's own columns, which no other table may stand in for. Unless `strict`,
+    a need or a joined table that cannot be read is left out, with the reason in `Table.faults` or
+    `Table.side_faults`, and only what spoils `data` as a whole raises.
     """
     given: dict[Side, Source | None] = {"data": data, "targets": targets, "baseline": baseline}
     sources = {side: source for side, source in given.items() if source}
+    roles = Roles((id,) if isinstance(id, str) else tuple(id or ()), target, frozenset(outputs))
     secrets = [text for source in sources.values() for text in source.secrets]
     with step(f"Reading {data.name(role)}"), guarded(role, *secrets):
-        return _read(sources, request, id, target, frozenset(outputs), role)
+        table = _read(sources, request, roles, role, strict)
+        if strict and table.faults:
+            raise ModelcheckError(next(iter(table.faults.values())))
+    return replace(
+        table,
+        faults={need: hide(fault, *secrets) for need, fault in table.faults.items()},
+        side_faults={side: hide(fault, *secrets) for side, fault in table.side_faults.items()},
+    )
+
+
+def columns_of(source: Source, names: Iterable[str], role: str = "data") -> tuple[str, ...]:
+    """The header alone. `names` tell it from the lines of titles that may stand above it."""
+    with guarded(role, *source.secrets):
+        return source.open(frozenset(map(folded, names)), role).header
 
 
 def _read(
-    sources: Mapping[Side, Source],
-    request: Request,
-    id: str | None,
-    target: str | None,
-    outputs: frozenset[str],
-    role: str,
+    sources: Mapping[Side, Source], request: Request, roles: Roles, role: str, strict: bool
 ) -> Table:
-    joining = len(sources) > 1
-    if joining and id is None:
-        raise ModelcheckError(
-            f"`{list(sources)[1]}` is joined on an id. Name its column: `columns: {{id: NAME}}`."
-        )
-    roles = {side: role if side == "data" else side for side in sources}
-    names = [need.name for need in request.needs] + ([id] if id and joining else [])
+    """Start again without a table that proves unusable, so that it leaves no trace on the rest."""
+    names = [need.name for need in request.needs] + list(roles.ids if len(sources) > 1 else ())
     wanted = frozenset(map(folded, names))
-    raws = {side: source.open(wanted, roles[side]) for side, source in sources.items()}
-    plan = plan_columns(raws, request, id if joining else None, target, outputs)
+    raws: dict[Side, Raw] = {}
+    left_out: dict[Side, str] = {}
+    while True:
+        sides = [side for side in sources if side not in left_out]
+        try:
+            if len(sides) > 1 and not roles.ids:
+                remedy = "Name its column: `columns: {id: NAME}`."
+                raise SideFault(sides[1], f"`{sides[1]}` is joined on an id. {remedy}")
+            for side in (side for side in sides if side not in raws):
+                with _blaming(side, sources[side]):
+                    raws[side] = sources[side].open(wanted, role if side == "data" else side)
+            usable = {side: raws[side] for side in sides}
+            table = _table(sources, usable, left_out, request, roles, role, strict)
+            return replace(table, header=raws["data"].header, side_faults=left_out)
+        except SideFault as fault:
+            if strict:
+                raise ModelcheckError(fault.message) from None
+            at_fault = sides[1:] if fault.side == "data" else [fault.side]
+            left_out |= dict.fromkeys(at_fault, fault.message)
 
-    if joining:  # a row's time may be in another table
-        request = replace(request, spans=None)
-    tables = {side: typed(raws[side], plan.columns[side], request, roles[side]) for side in raws}
-    if joining:
-        return join(tables, plan)
-    parts = tables["data"].parts
-    if spans := request.spans:
-        parts = parts.expand(lambda part: [_within(part, *spans)])
-    return replace(tables["data"], parts=parts.keep())
+
+def _table(
+    sources: Mapping[Side, Source],
+    raws: Mapping[Side, Raw],
+    left_out: Mapping[Side, str],
+    request: Request,
+    roles: Roles,
+    role: str,
+    strict: bool,
+) -> Table:
+    plan = plan_columns(raws, left_out, request, roles)
+    spans = request.spans
+    for need, fault in plan.faults.items():
+        if strict or (spans and need == spans[0]):
+            raise ModelcheckError(fault)
+    if len(raws) == 1:
+        columns = read_columns(raws["data"], plan.columns["data"], request, role)
+        columns = within(columns, *spans) if spans else columns
+        table = typed(columns, decided(columns, plan.suppliers, plan.unasked))
+    else:
+        tables: dict[Side, Columns] = {}
+        whole = replace(request, spans=None)  # A row outside the spans rules out its partners too.
+        for side, raw in raws.items():
+            with _blaming(side, sources[side]):
+                own_role = role if side == "data" else side
+                tables[side] = read_columns(raw, plan.columns[side], whole, own_role)
+        table = join(within_joined(tables, plan.ids, *spans) if spans else tables, plan)
+    return replace(table, faults={**plan.faults, **table.faults})
 
 
-def _within(part: pl.DataFrame, time: Need, spans: Spans) -> pl.DataFrame:
-    micros = pl.col(time.column).cast(pl.Int64)
-    inside = (micros.is_between(*pl.Series(span).dt.epoch("us"), closed="left") for span in spans)
-    return part.filter(pl.any_horizontal(micros.is_null(), *inside)).rechunk()
+@contextmanager
+def _blaming(side: Side, source: Source) -> Iterator[None]:
+    """What goes wrong in reading a table other than `data` is a fault of that side alone."""
+    try:
+        with guarded(side, *source.secrets) if side != "data" else nullcontext():
+            yield
+    except ModelcheckError as error:
+        if side == "data":
+            raise
+        raise SideFault(side, str(error)) from None

@@ -1,5 +1,6 @@
 """A table before its cells are typed: what a source has to supply."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -58,3 +59,8 @@ class Raw:
     # The message for each wanted nested field that no record has, by its name as written.
     absent: Mapping[str, str] = field(default_factory=dict)
     timeless: bool = False  # the format has numbers, but holds times as text, as JSON does
+
+    @property
+    def distinct_columns(self) -> tuple[str, ...]:
+        """The columns that can be selected, since no other has the same name."""
+        return tuple(column for column, count in Counter(self.header).items() if count == 1)

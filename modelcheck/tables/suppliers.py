@@ -1,83 +1,114 @@
 """Which table, and which of its columns, meets each need."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from modelcheck.errors import ModelcheckError, did_you_mean, some
 from modelcheck.tables.header import find_column, fitting, folded
+from modelcheck.tables.ids import SideFault
 from modelcheck.tables.raw import Raw
 from modelcheck.tables.table import Kind, Need, Request, Side
+
+_COMPARED_AS: tuple[Kind, ...] = ("list", "number", "key")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns that have a meaning in a join."""
+
+    ids: tuple[str, ...] = ()
+    target: str | None = None
+    outputs: frozenset[str] = frozenset()  # The model's own, which no other table may stand in for.
 
 
 @dataclass(frozen=True)
 class Plan:
-    columns: Mapping[Side, Mapping[Need, str]]  # what each table reads, and from which column
-    suppliers: Mapping[Need, tuple[Side, ...]]  # the first that has a row gives its value
-    id: Need | None = None
-    target: Need | None = None  # every table that has it must agree on it
+    """What to read from each table."""
+
+    columns: Mapping[Side, Mapping[Need, str]]  # What each table reads, and from which column.
+    suppliers: Mapping[Need, tuple[Side, ...]]  # The first that has a row gives its value.
+    faults: Mapping[Need, str]  # Why no table supplies a need.
+    unasked: frozenset[Need]  # Read only because the request is for `everything`.
+    ids: tuple[Need, ...] = ()
+    target: str | None = None
+    truths: tuple[Need, ...] = ()  # The ways to read the target, on which all tables must agree.
 
 
 def plan_columns(
-    raws: Mapping[Side, Raw],
-    request: Request,
-    id: str | None,
-    target: str | None,
-    outputs: frozenset[str],
+    raws: Mapping[Side, Raw], left_out: Mapping[Side, str], request: Request, roles: Roles
 ) -> Plan:
+    """Find each need in the headers. No table stands in for one that is `left_out`."""
+    every_side: list[Side] = [*raws, *left_out]
     of_baseline = {need.name for need in request.needs | request.patterns if need.of_baseline}
-    fitted = dict(_fitted(raws, request))
-    own = set(map(folded, outputs | of_baseline))
+    own = set(map(folded, roles.outputs | of_baseline))
+    columns: dict[Side, dict[Need, str]] = {side: {} for side in raws}
+    suppliers: dict[Need, tuple[Side, ...]] = {}
+    faults: dict[Need, str] = {}
+
+    def is_target(need: Need) -> bool:
+        return roles.target is not None and folded(need.name) == folded(roles.target)
 
     def may_supply(need: Need) -> list[Side]:
-        if need in fitted:
-            return [fitted[need]]
         if need.of_baseline:
-            return ["baseline" if "baseline" in raws else "data"]
-        if "targets" in raws and not need.of_data and folded(need.name) == folded(target or ""):
+            return ["baseline" if "baseline" in every_side else "data"]
+        if need in fitted:
+            return ["data"]
+        if "targets" in every_side and not need.of_data and is_target(need):
             return ["targets"]
-        return ["data"] if folded(need.name) in own else list(raws)
+        return ["data"] if folded(need.name) in own else every_side
 
-    asked = [*sorted(request.needs, key=lambda need: need.column), *fitted]
-    needs = dict.fromkeys([*_everything(raws), *asked] if request.everything else asked)
-    needs |= dict.fromkeys(request.optional)
-    columns: dict[Side, dict[Need, str]] = {side: {} for side in raws}
+    def read(need: Need, sides: Iterable[Side]) -> tuple[Side, ...]:
+        found = {
+            side: column
+            for side in sides
+            if side in raws
+            and (column := find_column(need.name, raws[side].header, raws[side].name)) is not None
+        }
+        for side, column in found.items():
+            columns[side][need] = column
+        return tuple(found)
 
-    def read(need: Need, sides: list[Side]) -> tuple[Side, ...]:
-        for side in sides:
-            if (found := find_column(need.name, raws[side].header, raws[side].name)) is not None:
-                columns[side][need] = found
-        return tuple(side for side in sides if need in columns[side])
-
-    suppliers = {need: read(need, may_supply(need)) for need in needs}
-    for need, sides in suppliers.items():
-        if not sides and need in asked:
-            raise _absent(need, [raws[side] for side in may_supply(need)])
-        if need.kind == "natural" and len(sides) > 1:  # in case the tables differ on what it is
-            read(replace(need, kind="key"), list(sides))
-    suppliers = {need: sides for need, sides in suppliers.items() if sides}
-    if id is None:
-        return Plan(columns, suppliers)
-
-    key = Need(id, "key")
-    for side, raw in raws.items():
-        if not read(key, [side]):
-            raise _absent(key, [raw])
-    used = [need for need in asked if folded(need.name) == folded(target or "")]
-    truth = used[0] if used else None
-    if truth:
-        truth = Need(truth.name, "number" if any(n.kind == "number" for n in used) else "key")
-        is_also_an_output = "targets" in raws and folded(truth.name) in own
-        read(truth, ["targets"] if is_also_an_output else list(raws))
-    return Plan(columns, suppliers, key, truth)
-
-
-def _fitted(raws: Mapping[Side, Raw], request: Request) -> list[tuple[Need, Side]]:
-    found: list[tuple[Need, Side]] = []
+    fitted: list[Need] = []
     for pattern in sorted(request.patterns, key=lambda need: need.column):
-        side: Side = "baseline" if pattern.of_baseline and "baseline" in raws else "data"
-        found += [(need, side) for need in fitting(pattern, raws[side].header)]
-    return found
+        side: Side = "baseline" if pattern.of_baseline and "baseline" in every_side else "data"
+        if side in left_out:
+            faults[pattern] = left_out[side]
+        else:
+            fitted += fitting(pattern, raws[side].header)
+    asked = dict.fromkeys([*sorted(request.needs, key=lambda need: need.column), *fitted])
+    unasked = _everything(raws) if request.everything else []
+    for need in dict.fromkeys([*unasked, *asked, *request.optional]):
+        try:
+            sides = read(need, may_supply(need))
+        except ModelcheckError as error:  # The header has the name twice.
+            faults[need] = str(error)
+            continue
+        if sides:
+            suppliers[need] = sides
+        elif need in asked:
+            faults[need] = _unmet(need, may_supply(need), raws, left_out)
+        if need.kind == "natural" and len(sides) > 1:  # The tables may differ on what it is.
+            read(replace(need, kind="key"), sides)
+    plan = Plan(columns, suppliers, faults, frozenset(unasked) - asked.keys())
+    if len(raws) == 1:
+        return plan
+
+    ids = tuple(Need(name, "key") for name in roles.ids)
+    used = [need for need in asked if is_target(need) and need.kind != "stored"]
+    kinds = {need.kind if need.kind in _COMPARED_AS else "key" for need in used}
+    truths = tuple(Need(used[0].name, kind) for kind in _COMPARED_AS if kind in kinds)
+    is_also_an_output = "targets" in raws and folded(roles.target or "") in own
+    for side in raws:
+        try:
+            if absent := [need for need in ids if not read(need, [side])]:
+                raise SideFault(side, _unmet(absent[0], [side], raws, {}))
+            for truth in truths:
+                if truth not in faults and (side == "targets" or not is_also_an_output):
+                    read(truth, [side])
+        except ModelcheckError as error:
+            raise SideFault(side, str(error)) from None
+    return replace(plan, ids=ids, target=roles.target, truths=truths)
 
 
 def _everything(raws: Mapping[Side, Raw]) -> list[Need]:
@@ -95,10 +126,21 @@ def _everything(raws: Mapping[Side, Raw]) -> list[Need]:
     return [Need(name, kind) for name in names for kind in kinds]
 
 
-def _absent(need: Need, raws: list[Raw]) -> ModelcheckError:
-    header = list(dict.fromkeys(column for raw in raws for column in raw.header))
-    quotes = " In `where`, text goes in 'single quotes'." if need.quoted else ""
-    return ModelcheckError(
-        f"{' and '.join(raw.name for raw in raws)}: there is no column {need.name!r}."
-        f"{did_you_mean(need.name, header)}{quotes} The columns are {some(header, 40) or 'none'}."
-    )
+def _unmet(
+    need: Need, sides: list[Side], raws: Mapping[Side, Raw], left_out: Mapping[Side, str]
+) -> str:
+    """Why none of these tables supplies the need."""
+    searched = [raws[side] for side in sides if side in raws]
+    reasons = list(dict.fromkeys(left_out[side] for side in sides if side in left_out))
+    if nested := [raw.absent[need.name] for raw in searched if need.name in raw.absent]:
+        reasons.insert(0, nested[0])
+    elif searched:
+        header = list(dict.fromkeys(column for raw in searched for column in raw.header))
+        quotes = " In `where`, text goes in 'single quotes'." if need.quoted else ""
+        reasons.insert(
+            0,
+            f"{' and '.join(raw.name for raw in searched)}: there is no column {need.name!r}."
+            f"{did_you_mean(need.name, header)}{quotes} "
+            f"The columns are {some(header, 40) or 'none'}.",
+        )
+    return " ".join(reasons)

@@ -1,173 +1,143 @@
-"""From a source's raw parts to typed ones, with one decision for each whole column."""
+"""From surveyed columns to a typed table, with one decision for each whole column."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import polars as pl
 
-from modelcheck.errors import ModelcheckError, counted
-from modelcheck.parts import Local
-from modelcheck.tables.cells.numbers import plain_numbers
-from modelcheck.tables.cells.readings import (
-    BadCell,
-    Customs,
-    Facts,
-    Reading,
-    converted,
-    decide,
-    evidence,
-    settled,
-)
-from modelcheck.tables.cells.text import as_text, as_whole_numbers
-from modelcheck.tables.raw import EMPTY_ROW, Raw, Selection, raw_name
-from modelcheck.tables.table import Need, Origin, Request, Table
+from modelcheck.errors import counted
+from modelcheck.parts import Local, Parts
+from modelcheck.tables.cells.conversion import converted
+from modelcheck.tables.cells.numbers import proofs
+from modelcheck.tables.cells.options import by_file, runs_of
+from modelcheck.tables.cells.readings import BadCell, Reading, decide
+from modelcheck.tables.cells.text import as_text
+from modelcheck.tables.columns import Columns, frame_of
+from modelcheck.tables.raw import FILE, Selection, raw_name
+from modelcheck.tables.table import Need, Origin, Table
 
 
 @dataclass(frozen=True)
-class _Tally:
-    """Evidence about the table as a whole, which is added up."""
+class Decisions:
+    """How each need of one source is read, or why it cannot be."""
 
-    rows: int
-    empty: int
-
-
-def typed(raw: Raw, columns: Mapping[Need, str], request: Request, role: str) -> Table:
-    """A table with a column for each need, read from the header's column that it maps to."""
-    customs = Customs(request.timezone, request.time_format, raw.decimal, raw.separators[0])
-    selection = _selection(columns, request)
-    sources = {need: raw_name(column) for need, column in columns.items()}
-    parts = raw.read(selection)
-    if request.everything and customs.dot_is_certain:
-        unasked = set(sources.values()) - {sources.get(need) for need in request.needs}
-        parts = parts.expand(lambda part: [_compact(part, unasked)])
-    parts = parts.expand(lambda part: [_spread(part, sources, customs)]).keep()
-
-    found = parts.total(lambda part: _survey(part, sources, customs), _merge)
-    tally = found.pop((None, "rows"), _Tally(0, 0))
-    known = raw.count() if raw.count and selection.spans else raw.rows
-    rows = (tally.rows if known is None else known) - tally.empty
-    if not rows:
-        raise ModelcheckError(f"{raw.name}: the table has no rows.")
-    readings = _decide(raw, columns, found, request, customs)
-    if not tally.rows:  # the span left nothing
-        parts = Local.of([pl.DataFrame(schema={need.column: pl.Null for need in readings})])
-
-    notes = [*raw.notes, *_notes(readings)]
-    if tally.empty:
-        notes.append(f"{counted(tally.empty, 'empty row')} ignored")
-    return Table(
-        parts.expand(lambda part: [_convert(part, readings, customs)]),
-        {need: reading.kind for need, reading in readings.items()},
-        (Origin(role, raw.name, rows, tuple(notes)),),
-    )
+    readings: Mapping[Need, Reading]
+    faults: Mapping[Need, str]
 
 
-def _selection(columns: Mapping[Need, str], request: Request) -> Selection:
-    others = {column for need, column in columns.items() if need.kind != "number"}
-    span = request.spans and (columns[request.spans[0]], request.spans[1])
-    distinct = tuple(dict.fromkeys(columns.values()))
-    return Selection(distinct, frozenset(distinct) - others, span)
-
-
-def _frame(columns: list[pl.Series], height: int) -> pl.DataFrame:
-    return pl.DataFrame(columns) if columns else pl.DataFrame(height=height)
-
-
-def _compact(part: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
-    """Numbers take a fraction of the room of their text, and no rule reads how these are spelt."""
-    for name in names:
-        if (text := part.get_column(name)).dtype == pl.String:
-            numbers = as_whole_numbers(text)
-            if numbers is None and text.head(100).str.contains(".", literal=True).any():
-                numbers = plain_numbers(text)
-            if numbers is not None:
-                part = part.with_columns(numbers)
-    return part
-
-
-def _spread(part: pl.DataFrame, sources: Mapping[Need, str], customs: Customs) -> pl.DataFrame:
-    columns = [
-        settled(part.get_column(source), need.kind, customs).alias(need.column)
-        for need, source in sources.items()
-    ]
-    if EMPTY_ROW in part:
-        columns.append(part.get_column(EMPTY_ROW))
-    return _frame(columns, part.height)
-
-
-def _survey(
-    part: pl.DataFrame, sources: Mapping[Need, str], customs: Customs
-) -> Iterator[tuple[tuple[Need | None, Any], Any]]:
-    empty = int(part.get_column(EMPTY_ROW).sum()) if EMPTY_ROW in part else 0
-    yield (None, "rows"), _Tally(part.height, empty)
-    for need in sources:
-        for fact, example in evidence(part.get_column(need.column), need.kind, customs):
-            yield (need, fact), example
-
-
-def _merge(first: Any, second: Any) -> Any:
-    if isinstance(first, _Tally):
-        return _Tally(first.rows + second.rows, first.empty + second.empty)
-    return first
-
-
-def _decide(
-    raw: Raw,
-    columns: Mapping[Need, str],
-    found: Mapping[tuple[Need | None, Any], Any],
-    request: Request,
-    customs: Customs,
-) -> dict[Need, Reading]:
-    facts: dict[Need | None, dict[Any, Any]] = {need: {} for need in columns}
-    for (owner, fact), example in found.items():
-        facts[owner][fact] = example
-    commas = not customs.dot_is_certain and any(_has_decimal_commas(f) for f in facts.values())
-    readings = {}
-    for need, column in columns.items():
+def decided(columns: Columns, needs: Iterable[Need], unasked: Collection[Need] = ()) -> Decisions:
+    """Judge the evidence. A need that nobody asked for by name stays text if it has a bad cell."""
+    commas = cache(partial(_files_with_commas, columns))
+    readings: dict[Need, Reading] = {}
+    faults: dict[Need, str] = {}
+    for need in needs:
+        evidence, options = columns.evidence[need], columns.options[need]
         try:
-            readings[need] = decide(need.kind, facts[need], customs, commas)
+            readings[need] = decide(evidence, options, lambda file: file in commas())
         except BadCell as bad:
-            if need in request.needs or not request.everything:
-                raise _located(bad, raw, column) from None
-            if bad.cell is not None:  # nobody asked for it by name, so it may stay text
-                readings[need] = decide("key", facts[need], customs, commas)
-    return readings
+            if need not in unasked:
+                faults[need] = _located(bad, columns, columns.names[need])
+            elif bad.cell is not None:
+                readings[need] = decide(evidence, replace(options, kind="key"), bool)
+    return Decisions(readings, faults)
 
 
-def _has_decimal_commas(facts: Facts) -> bool:
-    return "not ." in facts and "no number" not in facts
-
-
-def _located(bad: BadCell, raw: Raw, column: str) -> ModelcheckError:
-    if bad.cell is None:
-        return ModelcheckError(f"{raw.name}: the column {column!r} {bad.problem}.")
-    place, before = "", 0
-    parts = raw.read(Selection((column,)))
-    ordered: Iterable[pl.DataFrame] = parts if isinstance(parts, Local) else ()
-    for part in ordered:
-        cells = as_text(part.get_column(raw_name(column)))
-        if len(hits := (cells == as_text(pl.Series([bad.cell]))).arg_true()):
-            place = f", {raw.place(before + hits[0])}"
-            break
-        before += part.height
-    return ModelcheckError(
-        f"{raw.name}{place}: {bad.cell[:60]!r} in the column {column!r} {bad.problem}."
+def typed(columns: Columns, decisions: Decisions) -> Table:
+    """The table of one source alone."""
+    readings, raw = decisions.readings, columns.raw
+    stored = frozenset(need for need in readings if need.kind == "stored")
+    return Table(
+        typed_parts(columns, readings).keep(),
+        {need: reading.kind for need, reading in readings.items()},
+        (origin_of(columns, readings),),
+        faults=decisions.faults,
+        widths={need: reading.width for need, reading in readings.items() if reading.width},
+        untyped=stored if any(raw.separators) else frozenset(),
+        timeless=stored if raw.timeless else frozenset(),
     )
 
 
-def _notes(readings: Mapping[Need, Reading]) -> Iterator[str]:
-    if any(reading.decimal == "," for reading in readings.values()):
-        yield "decimal comma"
+def has_column(need: Need, reading: Reading) -> bool:
+    """The list need of a column without lists is answered by its kind alone."""
+    return (need.kind, reading.kind) != ("list", "key")
 
 
-def _convert(
-    part: pl.DataFrame, readings: Mapping[Need, Reading], customs: Customs
-) -> pl.DataFrame:
-    if EMPTY_ROW in part:
-        part = part.filter(~part.get_column(EMPTY_ROW))
-    columns = [
-        converted(part.get_column(need.column), reading, customs).rechunk().alias(need.column)
-        for need, reading in readings.items()
-    ]
-    return _frame(columns, part.height)
+def typed_parts(
+    columns: Columns,
+    readings: Mapping[Need, Reading],
+    more: Callable[[pl.DataFrame], list[pl.Series]] = lambda part: [],
+) -> Parts[pl.DataFrame]:
+    """At least one part, with a column for each reading, and those that `more` makes of a part."""
+    options = columns.options
+
+    def convert(part: pl.DataFrame) -> list[pl.DataFrame]:
+        runs = runs_of(part)
+        values = [
+            converted(part.get_column(need.column), runs, reading, options[need]).alias(need.column)
+            for need, reading in readings.items()
+            if has_column(need, reading)
+        ]
+        return [frame_of([column.rechunk() for column in (*values, *more(part))], part.height)]
+
+    if columns.height:
+        return columns.parts.expand(convert)
+    return Local.of(convert(pl.DataFrame(schema={need.column: pl.Null for need in options})))
+
+
+def origin_of(columns: Columns, readings: Mapping[Need, Reading]) -> Origin:
+    """What a report says of the source."""
+    notes = list(columns.raw.notes)
+    if any(reading.decimal_commas for reading in readings.values()):
+        notes.append("decimal comma")
+    if columns.empty_rows:
+        notes.append(f"{counted(columns.empty_rows, 'empty row')} ignored")
+    return Origin(columns.role, columns.raw.name, columns.rows, tuple(notes))
+
+
+def _files_with_commas(columns: Columns) -> set[int]:
+    """The files in which some column has decimal commas. Few tables leave a doubt that asks."""
+    raw = columns.raw
+    found = {
+        file
+        for evidence in columns.evidence.values()
+        for file, facts in evidence.items()
+        if "not ." in facts and "no number" not in facts
+    }
+    if not any(raw.separators):
+        return found
+
+    def with_commas(part: pl.DataFrame) -> Iterable[tuple[int, bool]]:
+        runs = runs_of(part)
+        for values in part.select(pl.col(pl.String)):
+            yield from ((n, True) for n, text in by_file(values, runs) if len(proofs(text, ",")))
+
+    # Every column is looked at, so that the answer does not depend on which the rules read.
+    return found.union(raw.read(Selection(raw.distinct_columns)).total(with_commas, max))
+
+
+def _located(bad: BadCell, columns: Columns, name: str) -> str:
+    raw = columns.raw
+    if bad.cell is None:
+        return f"{raw.name}: the column {name!r} {bad.problem}."
+    row = _row_of(bad.cell, bad.file, columns, name)
+    place = "" if row is None else f", {raw.place(row)}"
+    return f"{raw.name}{place}: {bad.cell[:60]!r} in the column {name!r} {bad.problem}."
+
+
+def _row_of(cell: str, file: int, columns: Columns, name: str) -> int | None:
+    """The first row that holds the cell, if the source's rows have an order."""
+    time = [columns.names[columns.spans.time]] if columns.spans else []
+    parts = columns.raw.read(Selection(tuple(dict.fromkeys([name, *time]))))
+    before = 0
+    for part in parts if isinstance(parts, Local) else ():
+        values = part.get_column(raw_name(name))
+        hits = as_text(values) == as_text(pl.Series([cell]))
+        if FILE in part and values.dtype == pl.String:
+            hits &= part.get_column(FILE) == file
+        if columns.spans and hits.any():  # The same cell may also stand in a row that was dropped.
+            hits &= columns.spans.hold(part.get_column(raw_name(time[0])), runs_of(part))
+        if hits.any():
+            return before + int(hits.arg_true()[0])
+        before += part.height
+    return None

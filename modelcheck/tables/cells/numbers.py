@@ -1,13 +1,13 @@
 """Numbers as people write them."""
 
-from collections.abc import Iterator
-
 import polars as pl
 
 from modelcheck.tables.cells.text import TRUTH_WORDS, computed, filled
 
 _CELL = pl.first()
 _SPACES = " \u00a0\u202f\u2009'\u2019"  # thousands separators that can be nothing else
+_WORDS = "|".join(["inf", "infinity", "nan", *TRUTH_WORDS])
+_MAY_BE_NUMBER = rf"(?i)^([0-9.,e%+\-\u2212\s{_SPACES}]|{_WORDS})+$"
 
 
 def proofs(text: pl.Series, mark: str) -> pl.Series:
@@ -16,12 +16,12 @@ def proofs(text: pl.Series, mark: str) -> pl.Series:
     return first.filter(first.str.contains(rf"^-?(0[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}}))$"))
 
 
-def plain_numbers(text: pl.Series) -> pl.Series | None:
+def plain_numbers(text: pl.Series, words: frozenset[str]) -> pl.Series | None:
     """The quick case: every cell is missing, or a number as a program writes it."""
     for cells in (text.head(64), text):
         numbers = cells.cast(pl.Float64, strict=False)
         unread = numbers.null_count() > cells.null_count()
-        if unread and filled(cells.filter(numbers.is_null()).unique()).is_not_null().any():
+        if unread and filled(cells.filter(numbers.is_null()).unique(), words).count():
             return None
     return numbers
 
@@ -37,6 +37,7 @@ def read_numbers(text: pl.Series, decimal: str) -> pl.Series:
     swapped = text if decimal == "." else _swapped(text)
     numbers = swapped.cast(pl.Float64, strict=False)
     rest = (numbers.is_null() & text.is_not_null()).arg_true()
+    rest = rest.filter(swapped.gather(rest).str.contains(_MAY_BE_NUMBER))
     return numbers.scatter(rest, _dressed_numbers(swapped.gather(rest))) if len(rest) else numbers
 
 
@@ -62,34 +63,33 @@ def _dressed_numbers(text: pl.Series) -> pl.Series:
     )
 
 
-def number_evidence(text: pl.Series) -> Iterator[tuple[str, str]]:
-    """What some cells say about their column, each fact with a cell that shows it.
+def proven_mark(text: pl.Series) -> tuple[str, str] | None:
+    """The quick case: the decimal mark of text that holds only bare numbers, and a proof of it."""
+    for mark in ".,":
+        shape = rf"^-?[0-9]+([{mark}][0-9]+)?([eE][+-]?[0-9]+)?$"
+        if len(proof := proofs(text, mark)) and text.str.contains(shape).all():
+            return mark, proof[0]
+    return None
 
-    `not .` and `not ,`: a cell is no number under that decimal mark. `no number`: under neither.
-    `two ways`: it is a number under both, and not the same one.
+
+def number_facts(cells: pl.Series) -> dict[str, pl.Series]:
+    """Which of these cells, none of them missing, show each fact about their column.
+
+    `not .` and `not ,`: the cell is a number only under the other decimal mark. `no number`: it is
+    one under neither. `two ways`: it is one under both, and not the same one. `thousands .` and
+    `thousands ,`: that mark can only separate thousands in it. `comma`: it holds a comma that may.
     """
-    for mark, other in (".,", ",."):
-        proof = proofs(text, mark)
-        if (
-            len(proof)
-            and text.str.contains(rf"^-?[0-9]+([{mark}][0-9]+)?([eE][+-]?[0-9]+)?$").all()
-        ):
-            yield f"not {other}", proof[0]
-            return
-    first = filled(text.head(64)).drop_nulls()
-    for cells in (first, text.drop_nulls()):  # a column of words gives itself away at once
-        dot = read_numbers(cells, ".")
-        comma = read_numbers(cells, ",") if cells.str.contains("[.,]").any() else dot
-        neither = filled(cells.filter(dot.is_null() & comma.is_null())).drop_nulls()
-        if len(neither):
-            yield "no number", neither[0]
-            return
-    facts = {
-        "not .": dot.is_null() & comma.is_not_null(),
-        "not ,": comma.is_null() & dot.is_not_null(),
+    dot = read_numbers(cells, ".")
+    has_dot, has_comma = (cells.str.contains(mark, literal=True) for mark in ".,")
+    comma = read_numbers(cells, ",") if (has_dot | has_comma).any() else dot
+    only_dot, only_comma = dot.is_not_null() & comma.is_null(), comma.is_not_null() & dot.is_null()
+    return {
+        "no number": dot.is_null() & comma.is_null(),
+        "not .": only_comma,
+        "not ,": only_dot,
+        "thousands .": only_comma & has_dot,
+        "thousands ,": only_dot & has_comma,
         "two ways": dot != comma,
-        "comma": dot.is_not_null() & cells.str.contains(",", literal=True),
+        "comma": dot.is_not_null() & has_comma,
+        "leading zero": cells.str.contains("^0[0-9]+$"),
     }
-    for fact, shown in facts.items():
-        if shown.any():
-            yield fact, cells.filter(shown)[0].strip()

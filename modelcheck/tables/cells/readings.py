@@ -1,191 +1,160 @@
-"""How one column is read. Parts give evidence, the whole column decides, and parts convert."""
+"""The one way to read a column that the evidence of all its parts allows."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import polars as pl
 
-from modelcheck.tables.cells.numbers import number_evidence, plain_numbers, proofs, read_numbers
-from modelcheck.tables.cells.text import (
-    as_text,
-    as_text_by_value,
-    as_whole_numbers,
-    is_empty,
-    is_plain,
-    is_text,
-)
-from modelcheck.tables.cells.times import INSTANT, Order, plain_times, read_times, time_evidence
+from modelcheck.tables.cells.evidence import Evidence, Fact, Facts
+from modelcheck.tables.cells.lists import LIST
+from modelcheck.tables.cells.options import ParseOptions
+from modelcheck.tables.cells.text import is_plain, is_text
+from modelcheck.tables.cells.times import INSTANT, Order
 from modelcheck.tables.table import Kind
 
-Facts = Mapping[str | pl.DataType, Any]
-"""What a column's parts showed: the types they came in, and named facts with a cell for each."""
-
-
-@dataclass(frozen=True)
-class Customs:
-    """What the rule file and the source say about the spelling of cells."""
-
-    timezone: str
-    time_format: str | None
-    decimal: str | None  # if it was stated
-    separator: str | None
-
-    @property
-    def dot_is_certain(self) -> bool:
-        return self.decimal == "." or (self.decimal is None and self.separator == ",")
-
-    @property
-    def comma_may_be_decimal(self) -> bool:
-        return bool(self.decimal or self.separator) and not self.dot_is_certain
+_WIDE_INTEGERS = (pl.UInt64, pl.Int128, pl.UInt128)
 
 
 @dataclass(frozen=True)
 class Reading:
+    """What a column turned out to be, and how each of its files spells that."""
+
     kind: Kind
-    dtype: pl.DataType
-    decimal: str = "."
-    order: Order | None = None
-    time_format: str | None = None
+    dtype: pl.DataType | None  # None leaves each part in the type that it has.
+    decimal_commas: frozenset[int] = frozenset()  # The files whose decimal mark is a comma.
+    orders: Mapping[int, Order] = field(default_factory=dict)
+    width: int | None = None  # Of a matrix.
 
 
 class BadCell(Exception):
-    """A cell that stops its column from being read. The caller knows where it is."""
+    """A cell, or with None the whole column, that cannot be read. The caller finds its place."""
 
-    def __init__(self, cell: str | None, problem: str) -> None:
-        self.cell, self.problem = cell, problem
-
-
-def settled(values: pl.Series, kind: Kind, customs: Customs) -> pl.Series:
-    """One part, converted at once if no other part could change what it means."""
-    converted = None
-    if kind != "key" and is_text(values.dtype):
-        values = values.cast(pl.String)
-    if kind == "time" and is_plain(values.dtype):
-        converted = plain_times(values, customs.timezone, customs.time_format)
-    elif values.dtype == pl.String:
-        if kind == "number" and customs.decimal != ",":
-            if customs.dot_is_certain or len(proofs(values, ".")):
-                converted = plain_numbers(values)
-        elif kind != "number":
-            if kind == "key" and customs.comma_may_be_decimal:
-                values = _without_comma_zero(values)
-            converted = as_whole_numbers(values)
-    return values if converted is None else converted
+    def __init__(self, cell: str | None, problem: str, file: int = 0) -> None:
+        self.cell, self.problem, self.file = cell, problem, file
 
 
-def _without_comma_zero(text: pl.Series) -> pl.Series:
-    """A label or slice `1,0` is 1, as `1.0` is. `1,000` may be a thousand, and stays."""
-    if not text.str.contains(",0", literal=True).any():
-        return text
-    return text.str.replace(r"^\s*(-?(?:0|[1-9][0-9]*)),00?\s*$", "${1}")
+def stored_types(evidence: Evidence) -> set[pl.DataType]:
+    """The types of the parts that hold a value."""
+    return {fact for facts in evidence.values() for fact in facts if isinstance(fact, pl.DataType)}
 
 
-def evidence(
-    values: pl.Series, kind: Kind, customs: Customs
-) -> Iterator[tuple[str | pl.DataType, Any]]:
-    dtype = values.dtype
-    if not is_plain(dtype):
-        yield "nested", str(dtype)
-        return
-    if values.null_count() == len(values) or (dtype.is_float() and _all_nan(values)):
-        return
-    yield dtype, True
-    if kind == "key":
-        return
-    if kind != "time":
-        if dtype == pl.String:
-            yield from number_evidence(values)
-        elif dtype.is_temporal() and dtype != pl.Duration:
-            yield "no number", as_text(values.drop_nulls().head(1))[0]
-        elif dtype.is_float() and customs.decimal != "," and customs.separator:
-            yield from (("not ,", str(fraction)) for fraction in _a_fraction(values))
-    if kind != "number" and dtype not in (pl.Date, pl.Datetime):
-        if kind == "time" or dtype == pl.String:
-            yield from time_evidence(values, _time_format(kind, customs))
-        else:
-            yield "no time", ""
-
-
-def _all_nan(values: pl.Series) -> bool:
-    first = values[0]
-    return (first is None or first != first) and is_empty(values).all()
-
-
-def _a_fraction(values: pl.Series) -> pl.Series:
-    """One that was read from text shows that the dot is the decimal mark."""
-    for cells in (values.head(16), values):
-        if len(found := cells.filter(cells.is_finite() & (cells != cells.floor())).head(1)):
-            break
-    return found
-
-
-def _time_format(kind: Kind, customs: Customs) -> str | None:
-    """Whole numbers are times only in a column that was asked for as a time."""
-    return customs.time_format if kind == "time" or "%" in (customs.time_format or "") else None
-
-
-def decide(kind: Kind, facts: Facts, customs: Customs, commas_elsewhere: bool) -> Reading:
-    """The one reading that all of the column's cells allow, or else `BadCell`."""
-    dtypes = {fact for fact in facts if isinstance(fact, pl.DataType)}
-    if "nested" in facts:
-        raise BadCell(None, f"holds {facts['nested']}, not one value in each row")
-    time_format = _time_format(kind, customs)
+def decide(evidence: Evidence, options: ParseOptions, has_commas: Callable[[int], bool]) -> Reading:
+    """The reading, or else `BadCell`. `has_commas` tells if a file has decimal commas elsewhere."""
+    kind, dtypes = options.kind, stored_types(evidence)
+    if kind == "stored":
+        return Reading(kind, None)
+    if kind == "list":
+        return _as_list(evidence, dtypes)
+    if nested := sorted(str(dtype) for dtype in dtypes if not is_plain(dtype)):
+        if kind == "number" and (matrix := _as_matrix(evidence, dtypes)):
+            return matrix
+        raise BadCell(None, f"holds {nested[0]}, not one value in each row")
     if kind == "natural":
-        mixed = "not ." in facts and ("not ," in facts or customs.dot_is_certain)
-        if "no number" not in facts and not mixed:
-            kind = "number"
-        else:
-            kind = "key" if "no time" in facts else "time"
+        kind = _natural_kind(evidence, dtypes, options)
     if kind == "number":
-        narrow = [one for one in (pl.Float32(), pl.Float16()) if one in dtypes]
-        dtype = narrow[0] if narrow and dtypes <= {*narrow} else pl.Float64()
-        return Reading(kind, dtype, decimal=_decimal_mark(facts, customs, commas_elsewhere))
+        marks = {
+            file: _decimal_mark(evidence[file], file, options, has_commas) for file in evidence
+        }
+        commas = frozenset(file for file, mark in marks.items() if mark == ",")
+        return Reading(kind, _float_type(dtypes), decimal_commas=commas)
     if kind == "time":
-        return Reading(kind, INSTANT, order=_order(facts, customs), time_format=time_format)
-    return Reading(kind, _key_type(dtypes))
+        orders = {file: _order(facts, file, options) for file, facts in evidence.items()}
+        return Reading(kind, INSTANT, orders=orders)
+    return Reading(kind, _key_type(dtypes) if kind == "key" else pl.String())
 
 
-def _decimal_mark(facts: Facts, customs: Customs, commas_elsewhere: bool) -> str:
-    if "no number" in facts:
-        raise BadCell(facts["no number"], "is not a number. Correct it, or leave the cell empty")
-    mark = customs.decimal or ("," if "not ." in facts and not customs.dot_is_certain else ".")
-    if f"not {mark}" in facts:
-        raise BadCell(
-            facts[f"not {mark}"],
+def _count(facts: Facts, fact: Fact) -> int:
+    return facts[fact].cells if fact in facts else 0
+
+
+def total(evidence: Evidence, fact: Fact) -> int:
+    """How many cells of all files show the fact."""
+    return sum(_count(facts, fact) for facts in evidence.values())
+
+
+def _natural_kind(evidence: Evidence, dtypes: set[pl.DataType], options: ParseOptions) -> Kind:
+    if any(dtype in (pl.Categorical, pl.Enum) for dtype in dtypes):
+        return "key"
+    values, padded = total(evidence, "filled"), total(evidence, "leading zero")
+    strays = total(evidence, "no number") + sum(
+        _count(facts, f"not {_likelier_mark(facts, file, options)}")
+        for file, facts in evidence.items()
+    )
+    if 10 * strays <= values:
+        has_fractions = any(total(evidence, fact) for fact in ("not .", "not ,", "two ways"))
+        # One cell such as 007 among many numbers is a stray, and does not make them codes.
+        are_codes = padded and (10 * padded > values or (padded > 1 and not has_fractions))
+        return "key" if are_codes else "number"
+    return "time" if 10 * total(evidence, "no time") <= values else "key"
+
+
+def _float_type(dtypes: set[pl.DataType]) -> pl.DataType:
+    is_narrow = len(dtypes) == 1 and dtypes <= {pl.Float32(), pl.Float16()}
+    return next(iter(dtypes)) if is_narrow else pl.Float64()
+
+
+def _outnumbered(facts: Facts, mark: str) -> bool:
+    """Whether only a few strays say that `mark` separates thousands in all the cells in doubt."""
+    strays = _count(facts, f"not {mark}")
+    return f"thousands {mark}" not in facts and 9 * strays <= _count(facts, "two ways")
+
+
+def _likelier_mark(facts: Facts, file: int, options: ParseOptions) -> str:
+    if options.decimal or options.dot_is_certain(file):
+        return options.decimal or "."
+    if "comma" not in facts and _outnumbered(facts, "."):
+        return "."
+    return "," if _count(facts, "not .") > _count(facts, "not ,") else "."
+
+
+def _decimal_mark(
+    facts: Facts, file: int, options: ParseOptions, has_commas: Callable[[int], bool]
+) -> str:
+    mark = _likelier_mark(facts, file, options)
+    if "no number" in facts and not options.lenient:
+        problem = "is not a number. Correct it, leave the cell empty, or list it under `missing`"
+        raise BadCell(facts["no number"].first, problem, file)
+    if f"not {mark}" in facts and not options.lenient:
+        problem = (
             f"is not a number where the decimal mark is {mark!r}. "
-            "Write the column one way, and name its mark with `decimal`",
+            "Write the column one way, and name its mark with `decimal`"
         )
-    proven = customs.decimal or "not ." in facts or "not ," in facts
-    # On its own 1.234 is what nearly everyone means by it, but not beside a column of 0,5.
-    if "two ways" in facts and not proven and ("comma" in facts or commas_elsewhere):
-        raise BadCell(
-            facts.get("comma", facts["two ways"]),
-            'could be read two ways. Give the source `decimal: "."` or `decimal: ","`',
+        raise BadCell(facts[f"not {mark}"].first, problem, file)
+    if "two ways" not in facts or options.decimal or mark == ",":
+        return mark
+    if "comma" in facts:
+        in_doubt = "not ," not in facts or (
+            _outnumbered(facts, ",") and not options.dot_is_certain(file)
         )
+    else:  # On its own 1.234 is what nearly everyone means by it, but not beside a column of 0,5.
+        in_doubt = "not ," not in facts and not options.dot_is_certain(file) and has_commas(file)
+    if in_doubt:
+        problem = 'could be read two ways. Give the source `decimal: "."` or `decimal: ","`'
+        raise BadCell(facts.get("comma", facts["two ways"]).first, problem, file)
     return mark
 
 
-def _order(facts: Facts, customs: Customs) -> Order:
-    if "no time" in facts:
-        raise BadCell(
-            facts["no time"],
-            f"does not fit `time_format: {customs.time_format}`"
-            if customs.time_format
-            else "is not an ISO 8601 time. Give its `time_format`: strftime's, epoch_s or epoch_ms",
+def _order(facts: Facts, file: int, options: ParseOptions) -> Order:
+    if "no time" in facts and not options.lenient:
+        problem = "is not an ISO 8601 time. Give its `time_format`: strftime's, epoch_s or epoch_ms"
+        if options.time_format:
+            problem = f"does not fit `time_format: {options.time_format}`"
+            if "%Z" in options.time_format:
+                problem += ", where %Z is UTC, GMT or an offset. Give another zone as `timezone`"
+        raise BadCell(facts["no time"].first, problem, file)
+    month_first, day_first = _count(facts, "not day first"), _count(facts, "not month first")
+    if month_first and day_first and not (options.lenient and month_first != day_first):
+        problem = (
+            f"has the month first, but {facts['not month first'].first!r} has the day first. "
+            "Write the column one way, and give its `time_format`"
         )
-    if "not day first" in facts and "not month first" in facts:
-        raise BadCell(
-            facts["not day first"],
-            f"has the month first, but {facts['not month first']!r} has the day first. "
-            "Write the column one way, and give its `time_format`",
+        raise BadCell(facts["not day first"].first, problem, file)
+    if "two days" in facts and not month_first and not day_first:
+        problem = (
+            "could have the day or the month first. Give its `time_format`, such as '%d/%m/%Y'"
         )
-    if "two days" in facts and "not day first" not in facts and "not month first" not in facts:
-        raise BadCell(
-            facts["two days"],
-            "could have the day or the month first. Give its `time_format`, such as '%d/%m/%Y'",
-        )
-    return "month first" if "not day first" in facts else "day first"
+        raise BadCell(facts["two days"].first, problem, file)
+    return "month first" if month_first > day_first else "day first"
 
 
 def _key_type(dtypes: set[pl.DataType]) -> pl.DataType:
@@ -194,28 +163,38 @@ def _key_type(dtypes: set[pl.DataType]) -> pl.DataType:
         (dtype,) = dtypes
         if dtype.is_integer() or dtype in (pl.Boolean, pl.Float32, pl.Float64) or is_text(dtype):
             return dtype
-    if dtypes and all(dtype.is_integer() and dtype not in _WIDE for dtype in dtypes):
+    if dtypes and all(dtype.is_integer() and dtype not in _WIDE_INTEGERS for dtype in dtypes):
         return pl.Int64()
     return pl.String()
 
 
-_WIDE = (pl.UInt64, pl.Int128, pl.UInt128)
+def _width(evidence: Evidence) -> int | None:
+    """The length that all the lists share, if they do."""
+    widths = {fact for facts in evidence.values() for fact in facts if isinstance(fact, int)}
+    return widths.pop() if len(widths) == 1 else None
 
 
-def converted(values: pl.Series, reading: Reading, customs: Customs) -> pl.Series:
-    if values.dtype == reading.dtype:
-        return values
-    if values.null_count() == len(values) or (values.dtype.is_float() and _all_nan(values)):
-        return pl.repeat(None, len(values), dtype=reading.dtype, eager=True)
-    if reading.kind == "time":
-        times = plain_times(values, customs.timezone, reading.time_format)
-        if times is None:
-            times = read_times(values, customs.timezone, reading.time_format, reading.order)
-        return times
-    if reading.dtype == pl.String:
-        return as_text_by_value(values)
-    if values.dtype == pl.String:
-        return read_numbers(values, reading.decimal)
-    if values.dtype == pl.Duration:
-        return values.dt.total_seconds(fractional=True)
-    return values.cast(reading.dtype)
+def _item_type(dtype: pl.DataType) -> pl.DataType:
+    return dtype.inner if isinstance(dtype, pl.List | pl.Array) else dtype  # type: ignore[return-value]
+
+
+def _as_matrix(evidence: Evidence, dtypes: set[pl.DataType]) -> Reading | None:
+    items, width = set(map(_item_type, dtypes)), _width(evidence)
+    if not width or any(dtype not in (pl.List, pl.Array) for dtype in dtypes):
+        return None
+    if not all(item.is_numeric() or item == pl.Boolean for item in items):
+        return None
+    return Reading("number", pl.Array(_float_type(items), width), width=width)
+
+
+def _as_list(evidence: Evidence, dtypes: set[pl.DataType]) -> Reading:
+    if nested := sorted(str(dtype) for dtype in dtypes if not is_plain(_item_type(dtype))):
+        raise BadCell(None, f"holds {nested[0]}, not a list of labels in each row")
+    if not total(evidence, "list"):
+        return Reading("key", None)
+    if total(evidence, "no list"):
+        return Reading("text", LIST)
+    # As sets of labels, [0, 1] and [1, 0] would be equal, so such rows are those of a matrix.
+    width = None if total(evidence, "not 0/1") else _width(evidence)
+    is_matrix = width and (width > 1 or all(dtype == pl.Array for dtype in dtypes))
+    return Reading("list", LIST, width=width if is_matrix else None)

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-MISSING_WORDS = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-"})
+from modelcheck.tables.table import MISSING_WORDS
+
 TRUTH_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 EXACT_IN_FLOAT = 2**53
 
@@ -11,6 +12,7 @@ _MAY_RESPELL = r"(\.0+|[uUsS][eE])$"
 
 
 def is_text(dtype: pl.DataType) -> bool:
+    """Whether the type is String or a categorical one."""
     return dtype in (pl.String, pl.Categorical, pl.Enum)
 
 
@@ -74,11 +76,38 @@ def as_whole_numbers(text: pl.Series) -> pl.Series | None:
     return None if odd.any() else numbers
 
 
-def filled(values: pl.Series) -> pl.Series:
-    """Text without surrounding spaces, and null where it is empty or a word for a missing value."""
+def filled(values: pl.Series, words: frozenset[str] = MISSING_WORDS) -> pl.Series:
+    """Text without surrounding spaces, and null where it holds no value among numbers or times.
+
+    There, NaN and those of the words that are default ones match in any letter case.
+    """
     text = values.cast(pl.String).str.strip_chars()
-    missing = _CELL.str.to_lowercase().is_in(["", *MISSING_WORDS])
+    any_case = ["", "nan", *(word.lower() for word in words & MISSING_WORDS)]
+    missing = _CELL.is_in(["", *words]) | _CELL.str.to_lowercase().is_in(any_case)
     return computed(text, pl.when(~missing).then(_CELL))
+
+
+def is_missing(values: pl.Series, words: frozenset[str]) -> pl.Series:
+    """Which cells are empty, null, NaN or exactly one of the words, less surrounding spaces.
+
+    A word such as `-999` also matches that number where it is stored as one.
+    """
+    if values.dtype == pl.String:
+        return values.str.strip_chars().is_in(["", *words]).fill_null(True)
+    if is_text(values.dtype):
+        distinct = values.unique().drop_nulls()
+        found = distinct.filter(is_missing(distinct.cast(pl.String), words))
+        return values.is_in(found.implode()).fill_null(True)
+    if values.dtype.is_numeric() and not words <= MISSING_WORDS:
+        dtype = pl.Float32 if values.dtype == pl.Float32 else pl.Float64
+        numbers = pl.Series(sorted(words)).cast(dtype, strict=False).drop_nulls()
+        return is_empty(values) | values.cast(dtype).is_in(numbers.implode())
+    return is_empty(values)
+
+
+def nulls(length: int, dtype: pl.DataType) -> pl.Series:
+    """A column with no value in it."""
+    return pl.Series(dtype=dtype).clear(length)
 
 
 def is_empty(values: pl.Series) -> pl.Series:

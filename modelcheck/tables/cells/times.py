@@ -1,13 +1,11 @@
 """Times as people write them. Every one becomes an instant: microseconds, in UTC."""
 
 import re
-from collections.abc import Iterator
 from typing import Literal
 
 import polars as pl
 
-from modelcheck.errors import ModelcheckError
-from modelcheck.tables.cells.text import as_text, computed, filled
+from modelcheck.tables.cells.text import as_text, computed, filled, nulls
 
 INSTANT = pl.Datetime("us", "UTC")
 Order = Literal["day first", "month first"]
@@ -64,6 +62,7 @@ def instants(times: pl.Series, timezone: str) -> pl.Series:
 
 
 def from_epoch(numbers: pl.Series, time_format: str) -> pl.Series:
+    """Seconds or milliseconds since 1970 as instants. Those outside years 1 to 9999 are null."""
     micros = (numbers.cast(pl.Float64) * _EPOCHS[time_format]).round()
     within = pl.when(_CELL.is_between(*_YEARS_1_TO_9999)).then(_CELL)
     return computed(micros, within).cast(pl.Int64).cast(INSTANT)
@@ -89,14 +88,15 @@ def _as_stated(values: pl.Series, timezone: str, time_format: str) -> pl.Series:
     # Python's %f is a fraction of a second, but polars' counts nanoseconds.
     spelt = time_format.replace(".%f", "%.f").replace("%z", "%#z")
     text = as_text(values)
+    if "%Z" in spelt and not re.search("%[#:]*z", spelt):
+        # polars would throw the zone away. A name such as CST means several, so it does not fit.
+        text, spelt = text.str.replace(r"(?i:UTC|GMT|Z)\b", "+0000"), spelt.replace("%Z", "%#z")
     if "%H" in spelt and "%M" not in spelt:  # and it takes no hour without minutes
         text, spelt = text + " 00", spelt + " %M"
     try:
         times = text.str.to_datetime(spelt, time_unit="us", strict=False)
-    except pl.exceptions.PolarsError as error:
-        raise ModelcheckError(
-            f"`time_format: {time_format}` cannot be used: {str(error).splitlines()[0]}"
-        ) from None
+    except pl.exceptions.PolarsError:  # No cell fits a format that is not valid.
+        return nulls(len(text), INSTANT)
     return instants(times, timezone)
 
 
@@ -109,7 +109,7 @@ def _as_iso(text: pl.Series, timezone: str) -> pl.Series:
                 # %Y would also take the 03 of 03-04-25 for a year.
                 times = times.set(text.str.slice(4, 1).ne_missing("-"), None)
                 return instants(times, timezone)
-    return pl.repeat(None, len(text), dtype=INSTANT, eager=True).alias(text.name)
+    return nulls(len(text), INSTANT)
 
 
 def read_times(
@@ -121,14 +121,20 @@ def read_times(
     # The format is the time column's, and another column may be ISO, if the two cannot be confused.
     dates = _DATES if not time_format else () if re.search("%Y.%d", time_format) else _DATES[:1]
     for date in dates:
-        rest = (times.is_null() & text.is_not_null()).arg_true()
-        if not len(rest):
+        if times.null_count() == text.null_count():
             break
+        if not len(rest := (times.is_null() & text.str.contains(_start(date))).arg_true()):
+            continue
         cells = text.gather(rest)
         distinct = cells.unique()
         read = _as_written(distinct, date, timezone, order)
         times = times.scatter(rest, cells.replace_strict(distinct, read, return_dtype=INSTANT))
     return times
+
+
+def _start(date: str) -> str:
+    """A pattern for how such a date starts, which rules out other text far faster than a parse."""
+    return f"(?i-u)^{_WEEKDAY}{date}"
 
 
 def _as_written(text: pl.Series, date: str, timezone: str, order: Order | None) -> pl.Series:
@@ -165,25 +171,18 @@ def _as_written(text: pl.Series, date: str, timezone: str, order: Order | None) 
     return instants(clock - offset, "UTC").zip_with(zoned, instants(clock, timezone))
 
 
-def time_evidence(values: pl.Series, time_format: str | None) -> Iterator[tuple[str, str]]:
-    """What some cells say about their column, each fact with a cell that shows it.
+def time_facts(cells: pl.Series, time_format: str | None) -> dict[str, pl.Series]:
+    """Which of these cells, none of them missing, show each fact about their column.
 
-    `not day first` and `not month first`: a cell is no time in that order. `no time`: in neither.
-    `two days`: it is a time in both, and not the same one.
+    `not day first` and `not month first`: the cell is a time only in the other order. `no time`:
+    it is one in neither. `two days`: it is one in both, and not the same one.
     """
-    text = filled(as_text(values) if values.dtype != pl.String else values).drop_nulls()
-    for cells in (text.head(16), text):  # a column of words gives itself away at once
-        by_day = read_times(cells, "UTC", time_format, "day first")
-        ordered = cells.str.contains(r"\b\d\d?[-/.] ?\d\d?[-/.]").any()
-        by_month = read_times(cells, "UTC", time_format, "month first") if ordered else by_day
-        if len(neither := cells.filter(by_day.is_null() & by_month.is_null())):
-            yield "no time", neither[0]
-            return
-    facts = {
-        "not day first": by_day.is_null(),
-        "not month first": by_month.is_null(),
+    by_day = read_times(cells, "UTC", time_format, "day first")
+    ordered = cells.str.contains(r"(?-u:\b)[0-9][0-9]?[-/.] ?[0-9][0-9]?[-/.]").any()
+    by_month = read_times(cells, "UTC", time_format, "month first") if ordered else by_day
+    return {
+        "no time": by_day.is_null() & by_month.is_null(),
+        "not day first": by_day.is_null() & by_month.is_not_null(),
+        "not month first": by_month.is_null() & by_day.is_not_null(),
         "two days": by_day != by_month,
     }
-    for fact, shown in facts.items():
-        if shown.any():
-            yield fact, cells.filter(shown)[0]

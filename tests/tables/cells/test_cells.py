@@ -5,11 +5,13 @@ from decimal import Decimal
 
 import polars as pl
 import pytest
-from loading import asking, cells, refusal, saved, whole
+from loading import asking, cells, refusal, saved, source_of, whole
 
-from modelcheck.tables.cells.text import as_text
+from modelcheck.tables.cells.text import as_text, is_missing
+from modelcheck.tables.contract import ColumnContract
 from modelcheck.tables.load import load
 from modelcheck.tables.sources import FrameSource
+from modelcheck.tables.table import MISSING_WORDS
 
 
 def utc(*fields):
@@ -63,7 +65,7 @@ def test_numbers(written, numbers):
         (["0,5", "0.5"], "`decimal`"),
         (["1,23,4"], "not a number"),
         ([date(2027, 1, 2)], "not a number"),
-        ([[1], [2]], "not one value"),
+        ([[1], [2, 3]], "not one value"),
     ],
 )
 def test_what_is_no_number(written, words):
@@ -184,3 +186,87 @@ def test_naive_times_follow_the_zone_through_skipped_and_repeated_hours():
 )
 def test_a_natural_column_is_what_all_its_cells_are(written, kind):
     assert list(load(FrameSource({"x": written}), asking(x="natural")).kinds.values()) == [kind]
+
+
+def kind_of(written, **options):
+    (kind,) = load(source_of({"x": written}), asking(x="natural", options=options)).kinds.values()
+    return kind
+
+
+@pytest.mark.parametrize(
+    ("written", "kind"),
+    [
+        (["00123", "45678"], "key"),
+        (["007", *map(str, range(20))], "number"),
+        (["01234", "02345", *["45678"] * 98], "key"),
+        (pl.Series(["1", "2"], dtype=pl.Categorical), "key"),
+        ([*"12345678", "a", "b"], "key"),
+        (["NaN"] * 20 + ["a"], "key"),
+    ],
+)
+def test_codes_and_words_are_keys(written, kind):
+    assert kind_of(written) == kind
+
+
+@pytest.mark.parametrize(
+    ("usual", "stray"), [("3.2", "<0.1"), ("2025-01-01", "?"), ("0.5", "0,5"), ("1.200", "1,5")]
+)
+def test_a_stray_cell_is_named_and_does_not_change_its_column(usual, stray):
+    written = [*["NA"] * 90, *[usual] * 9, stray]
+    assert f"row 100: {stray!r}" in refusal({"x": written}, x="natural")
+
+
+@pytest.mark.parametrize(
+    ("declared", "written", "read"),
+    [
+        ("integer", ["007", "x", "y"], [7, None, None]),
+        ("number", ["0.5", "0.25", "0,5"], [0.5, 0.25, None]),
+        ("boolean", ["yes", "maybe"], [1, None]),
+        ("time", ["2025-01-01", "x"], [utc(2025, 1, 1), None]),
+        ("number", [date(2025, 1, 1)], [None]),
+        ("category", [1, 2], ["1", "2"]),
+    ],
+)
+def test_a_contract_gives_the_type(declared, written, read):
+    options = {"contract": (ColumnContract("X", declared),)}
+    assert cells({"x": written}, options=options, x="natural")["x"] == read
+    if declared != "category":
+        kind = "time" if declared == "time" else "number"
+        assert cells({"x": written}, options=options, x=kind)["x"] == read
+
+
+def test_missing_words_replace_the_default_ones():
+    options = {"missing": frozenset({"?", "-999", "1970-01-01"})}
+    for written in (["1", "?", "-999"], [1, None, -999]):
+        assert cells({"x": written}, options=options, x="number")["x"] == [1, None, None]
+    assert cells({"x": ["1970-01-01", "?"]}, options=options, x="time")["x"] == [None, None]
+    assert cells({"x": ["?"]}, options=options, x="key")["x"] == ["?"]
+    assert "'NA'" in refusal({"x": ["1", "NA"]}, options=options, x="number")
+
+
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
+def test_among_text_a_missing_word_matches_exactly(dtype):
+    values = pl.Series(["NA", " \\N ", " ", None, "none", "Na"], dtype=dtype)
+    assert is_missing(values, MISSING_WORDS).to_list() == [True] * 4 + [False] * 2
+
+
+@pytest.mark.parametrize("others", ["", "1,0.5\n", "1,NA\n", "1,90%\n"])
+@pytest.mark.parametrize("separator", ",;")
+def test_nan_stays_apart_from_an_empty_cell(tmp_path, others, separator):
+    source = saved(tmp_path, f"n,x\n1,NaN\n1,\n{others}".replace(",", separator))
+    read = whole(load(source, asking(x="number"))).to_series()
+    assert read.is_nan().to_list()[:2] == [True, None]
+
+
+def test_a_zone_in_a_time_is_honoured_or_refused():
+    options = {"time_format": "%d/%m/%Y %H:%M %Z", "timezone": "Asia/Tokyo"}
+    written = ["01/02/2026 00:00 UTC", "01/02/2026 03:00 +03"]
+    assert cells({"t": written}, options=options, t="time")["t"] == [utc(2026, 2, 1)] * 2
+    assert "%Z is UTC" in refusal({"t": ["01/02/2026 00:00 PST"]}, options=options, t="time")
+
+
+def test_a_very_long_cell_is_just_text():
+    written = ["1" * 30_000 + "x", "[" + "1 " * 30_000]
+    assert kind_of(written) == "key"
+    assert "not a number" in refusal({"x": written}, x="number")
+    assert "time" in refusal({"x": written}, x="time")

@@ -1,0 +1,35 @@
+"""Joined tables that each hold the target must agree on it."""
+
+import polars as pl
+
+from modelcheck.tables.cells.numbers import read_numbers
+from modelcheck.tables.cells.text import as_text, filled
+
+
+def first_disagreement(left: pl.Series, right: pl.Series) -> tuple[int, str, str] | None:
+    """The first row in which both columns have a value and not the same one, with the two."""
+    rows = pl.int_range(len(left), eager=True)
+    if left.dtype == right.dtype:
+        rows = (left != right).arg_true()
+    if not len(rows):
+        return None
+    left, right = _spelt(left.gather(rows)), _spelt(right.gather(rows))
+    if not (left != right).any() or not len(found := _differ(left, right).arg_true()):
+        return None
+    return rows[found[0]], left[found[0]], right[found[0]]
+
+
+def _spelt(values: pl.Series) -> pl.Series:
+    if isinstance(values.dtype, pl.Array):
+        return values.cast(pl.List(pl.Float32)).cast(pl.List(pl.String)).list.join(", ")
+    if isinstance(values.dtype, pl.List):
+        return "[" + values.list.unique().list.sort().list.join(", ") + "]"
+    return as_text(values)
+
+
+def _differ(left: pl.Series, right: pl.Series) -> pl.Series:
+    """As labels or as numbers, not as spellings. A fraction may have been stored as Float32."""
+    a, b = read_numbers(left, "."), read_numbers(right, ".")
+    close = (a == b) | ((a % 1 != 0) & ((a - b).abs() <= 1e-6 * a.abs()))
+    spelt = filled(left).str.to_lowercase() != filled(right).str.to_lowercase()
+    return spelt & ~close.fill_null(False)

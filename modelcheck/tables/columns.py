@@ -1,0 +1,185 @@
+"""A source's needed columns, read and surveyed, but not yet typed."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import polars as pl
+
+from modelcheck.errors import ModelcheckError
+from modelcheck.parts import Parts
+from modelcheck.tables.cells.conversion import converted, settled
+from modelcheck.tables.cells.evidence import Evidence, Fact, Seen, evidence
+from modelcheck.tables.cells.numbers import plain_numbers
+from modelcheck.tables.cells.options import ParseOptions, Run, runs_of
+from modelcheck.tables.cells.readings import Reading
+from modelcheck.tables.cells.text import as_whole_numbers
+from modelcheck.tables.cells.times import INSTANT
+from modelcheck.tables.contract import ColumnType
+from modelcheck.tables.raw import EMPTY_ROW, FILE, Raw, Selection, Spans, raw_name
+from modelcheck.tables.table import Kind, Need, Request
+
+_KIND_OF_TYPE: dict[ColumnType | None, Kind] = {
+    "integer": "number",
+    "number": "number",
+    "boolean": "number",
+    "time": "time",
+    "text": "key",
+    "category": "key",
+}
+
+Found = tuple[tuple[Need | None, int, Fact], Seen]  # With no need, the fact is about the rows.
+
+
+@dataclass(frozen=True)
+class TimeFilter:
+    """A request's spans, with the way in which one source's times are read."""
+
+    time: Need
+    spans: Spans
+    reading: Reading
+    options: ParseOptions
+
+    def hold(self, cells: pl.Series, runs: list[Run]) -> pl.Series:
+        """Which cells of the time column lie in the spans, or have no time."""
+        times = converted(settled(cells, runs, self.options), runs, self.reading, self.options)
+        return _in_spans(times, self.spans)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Each part has a column for each need, which `cells.conversion.settled` has been through."""
+
+    raw: Raw
+    role: str
+    names: Mapping[Need, str]  # The column of the header that each need is read from.
+    options: Mapping[Need, ParseOptions]
+    parts: Parts[pl.DataFrame]  # None of them is empty, so there may be none at all.
+    evidence: Mapping[Need, Evidence]
+    height: int  # The rows in the parts.
+    rows: int  # The rows of the whole table, of which spans may have dropped some.
+    empty_rows: int
+    spans: TimeFilter | None = None  # If it has dropped rows.
+
+
+def read_columns(raw: Raw, names: Mapping[Need, str], request: Request, role: str) -> Columns:
+    """Read and survey the columns in one pass. Parts with plain times lose rows to the spans."""
+    options = {need: parse_options(need, raw, request) for need in names}
+    sources = {need: raw_name(name) for need, name in names.items()}
+    others = {name for need, name in names.items() if need.kind != "number"}
+    distinct, spans = tuple(dict.fromkeys(names.values())), request.spans
+    # A source may narrow text that looks like ISO 8601, which another format would make wrong.
+    hint = (names[spans[0]], spans[1]) if spans and not request.time_format else None
+    selection = Selection(distinct, frozenset(distinct) - others, hint)
+    parts = raw.read(selection)
+    if request.everything and raw.decimal != "," and set(raw.separators) == {","}:
+        unasked = set(sources.values()) - {sources.get(need) for need in request.needs}
+        parts = parts.expand(partial(_compact, unasked, request.missing))
+    parts = parts.expand(partial(_settled, sources, options)).keep()
+
+    def survey(part: pl.DataFrame) -> Iterator[Found]:
+        yield (None, 0, "read"), Seen(part.height)
+        if EMPTY_ROW in part:
+            yield (None, 0, "empty"), Seen(int(part.get_column(EMPTY_ROW).sum()))
+        for rows in _rows_of_use(spans, part):
+            yield from _survey(options, rows)
+
+    found = _gathered(parts, survey)
+    read, empty, height = (_rows(found, fact) for fact in ("read", "empty", "kept"))
+    known = raw.count() if raw.count and hint else raw.rows
+    if not (rows := (read if known is None else known) - empty):
+        raise ModelcheckError(f"{raw.name}: the table has no rows.")
+    parts = parts.expand(partial(_rows_of_use, spans))
+    shown = {need: found.get(need, {}) for need in names}
+    return Columns(raw, role, names, options, parts, shown, height, rows, empty)
+
+
+def parse_options(need: Need, raw: Raw, request: Request) -> ParseOptions:
+    """What the source and the rule file say about reading one need."""
+    declared = _KIND_OF_TYPE.get(request.type_of(need.name))
+    kind = declared if declared and need.kind == "natural" else need.kind
+    # Whole numbers are times only in a column that is said to hold times.
+    has_format = kind != "natural" or "%" in (request.time_format or "")
+    return ParseOptions(
+        kind,
+        request.timezone,
+        request.time_format if has_format else None,
+        raw.decimal,
+        raw.separators,
+        request.missing_in(need.name),
+        lenient=need.lenient or kind == declared,
+    )
+
+
+def with_parts(columns: Columns, parts: Parts[pl.DataFrame]) -> Columns:
+    """The columns with fewer rows, surveyed again, so that the others leave no trace."""
+    found = _gathered(parts, partial(_survey, columns.options))
+    shown = {need: found.get(need, {}) for need in columns.names}
+    return replace(columns, parts=parts, evidence=shown, height=_rows(found, "kept"))
+
+
+def _in_spans(times: pl.Series, spans: Spans) -> pl.Series:
+    """Which instants lie in one of the spans. A row with no time cannot be ruled out."""
+    micros, inside = times.to_physical(), times.is_null()
+    for span in spans:
+        start, end = (pl.Series([moment]).dt.epoch("us").item() for moment in span)
+        inside |= (micros >= start) & (micros < end)
+    return inside
+
+
+def frame_of(columns: list[pl.Series], height: int) -> pl.DataFrame:
+    """A frame that keeps its height even if it has no column."""
+    return pl.DataFrame(columns) if columns else pl.DataFrame(height=height)
+
+
+def _compact(names: Iterable[str], words: frozenset[str], part: pl.DataFrame) -> list[pl.DataFrame]:
+    """Numbers take a fraction of the room of their text, and no rule reads how these are spelt."""
+    for name in names:
+        if (text := part.get_column(name)).dtype == pl.String:
+            numbers = as_whole_numbers(text)
+            if numbers is None and text.head(100).str.contains(".", literal=True).any():
+                numbers = plain_numbers(text, words)
+            if numbers is not None:
+                part = part.with_columns(numbers)
+    return [part]
+
+
+def _settled(
+    sources: Mapping[Need, str], options: Mapping[Need, ParseOptions], part: pl.DataFrame
+) -> list[pl.DataFrame]:
+    runs = runs_of(part)
+    columns = [
+        settled(part.get_column(source), runs, options[need]).alias(need.column)
+        for need, source in sources.items()
+    ]
+    columns += [part.get_column(name) for name in (EMPTY_ROW, FILE) if name in part]
+    return [frame_of(columns, part.height)]
+
+
+def _rows_of_use(spans: tuple[Need, Spans] | None, part: pl.DataFrame) -> list[pl.DataFrame]:
+    if EMPTY_ROW in part:
+        part = part.filter(~part.get_column(EMPTY_ROW))
+    if spans and (times := part.get_column(spans[0].column)).dtype == INSTANT:
+        part = part.filter(_in_spans(times, spans[1]))
+    return [part] if part.height else []
+
+
+def _survey(options: Mapping[Need, ParseOptions], part: pl.DataFrame) -> Iterator[Found]:
+    yield (None, 0, "kept"), Seen(part.height)
+    runs = runs_of(part)
+    for need, own in options.items():
+        for file, fact, seen in evidence(part.get_column(need.column), runs, own):
+            yield (need, file, fact), seen
+
+
+def _gathered(
+    parts: Parts[pl.DataFrame], survey: Callable[[pl.DataFrame], Iterable[Found]]
+) -> Mapping[Need | None, Evidence]:
+    found: dict[Need | None, dict[int, dict[Fact, Seen]]] = {}
+    for (need, file, fact), seen in parts.total(survey, Seen.plus).items():
+        found.setdefault(need, {}).setdefault(file, {})[fact] = seen
+    return found
+
+
+def _rows(found: Mapping[Need | None, Evidence], fact: str) -> int:
+    return found.get(None, {}).get(0, {}).get(fact, Seen(0)).cells
