@@ -1,0 +1,13 @@
+"""From sources and a request to one typed table.
+
+`computed.load` is the way in. `table` holds what it takes and gives, and `contract` what a rule
+file says of a column.
+
+sources/       where a table is: files, cloud stores, lakes, databases, frames and Spark
+formats/       how a file is laid out
+cells/         what one cell means
+load           reads the stored columns: `suppliers` finds them, `typed` reads, `join` joins
+expressions/   the SQL of conditions and derived columns
+breaches       the rows that break a contract
+computed       adds those to the stored columns: `recipes` orders them, and `steps` runs them
+"""

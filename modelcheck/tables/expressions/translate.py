@@ -1,107 +1,76 @@
-"""From a condition's SQL to a polars expression.
+"""From SQL to a polars expression.
 
 A column has no type of its own, since that would depend on the file's format. It is read as what
 it is compared with: a number, a text or a time. Where that says nothing, its cells decide.
 """
 
-import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
 
 import polars as pl
 from sqlglot import exp
 
 from modelcheck.errors import ModelcheckError
-from modelcheck.tables.cells.text import as_text, as_text_by_value, is_text
-from modelcheck.tables.cells.times import INSTANT, read_times
+from modelcheck.tables.cells.times import INSTANT
+from modelcheck.tables.expressions import readers
+from modelcheck.tables.expressions.intervals import (
+    later_by,
+    read_interval,
+    seconds_between,
+    start_of_day,
+)
+from modelcheck.tables.expressions.kinds import WORDS, Reading, common_reading
+from modelcheck.tables.expressions.literals import like_pattern, literal, spelt_literal
 from modelcheck.tables.expressions.operands import (
-    ISO_DATE,
-    NUMBER,
+    OF_ANY_QUANTITY,
     PREDICATES,
-    column_name,
+    is_difference,
     kind_of,
     may_be_rounded,
     outcomes,
+    quantity_of,
     quoted_kind,
     whole_number,
 )
+from modelcheck.tables.expressions.scope import Scope
 from modelcheck.tables.expressions.syntax import (
     COMPARISONS,
     FUNCTIONS,
     TEXT_TESTS,
     TIME_FIELDS,
     Node,
+    ValueKind,
     arguments,
-    parsed,
     unsupported,
 )
-from modelcheck.tables.table import Kind, Need
 
 _ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between)
 _CHOICES = (exp.Coalesce, exp.Nullif, exp.Case, exp.If)
-_WORDS: Mapping[Kind, str] = {"number": "a number", "key": "a text", "time": "a time"}
-_NULLS: Mapping[Kind, pl.DataType] = {"number": pl.Float32(), "key": pl.String(), "time": INSTANT}
+_NULLS = {"key": pl.String(), "time": INSTANT}
 
 
-@dataclass(frozen=True)
-class _Scope:
-    kinds: Mapping[Need, Kind] | None  # None while there is no table yet
-    flagged: frozenset[Need] = frozenset()  # needs that are unknown in some rows
-    timezone: str = "UTC"
-    needs: set[Need] = field(default_factory=set)
-
-    def column(self, node: Node, kind: Kind) -> pl.Expr:
-        return pl.col(self._need(node, kind).column)
-
-    def natural(self, node: Node) -> Kind:
-        need = self._need(node, "natural")
-        return "key" if self.kinds is None else self.kinds[need]
-
-    def _need(self, node: Node, kind: Kind) -> Need:
-        need = Need(column_name(node), kind, quoted=bool(node.this.args.get("quoted")))
-        self.needs.add(need)
-        return need
-
-
-def needs_of(text: str) -> frozenset[Need]:
-    scope = _Scope(None)
-    try:
-        _test(parsed(text), scope)
-    except RecursionError:
-        raise ModelcheckError("it is nested too deeply.") from None
-    return frozenset(scope.needs)
-
-
-@lru_cache(maxsize=256)
-def translated(
-    text: str, kinds: frozenset[tuple[Need, Kind]], flagged: frozenset[Need], timezone: str
-) -> pl.Expr:
-    answer = _test(parsed(text), _Scope(dict(kinds), flagged, timezone))
-    if not flagged:
-        return answer
-    return pl.when(~pl.any_horizontal(need.unknown for need in flagged) | ~answer).then(answer)
-
-
-def _test(node: Node, scope: _Scope) -> pl.Expr:
+def truth(node: Node, scope: Scope) -> pl.Expr:
     """A node as true, false or NULL."""
     node = node.unnest()
     if isinstance(node, exp.And | exp.Or):
         combine = pl.all_horizontal if isinstance(node, exp.And) else pl.any_horizontal
-        return combine([_test(operand, scope) for operand in node.flatten()])
+        return combine([truth(operand, scope) for operand in node.flatten()])
     if isinstance(node, exp.Not):
-        return ~_test(node.this, scope)
+        return ~truth(node.this, scope)
     if isinstance(node, exp.Boolean):
         return pl.lit(node.this)
-    answer = _predicate(node, scope)
+    own = scope.testing()
+    answer = _predicate(node, own)
+    scope.needs.update(own.needs)
     if node.args.get("negate"):
         answer = ~answer
-    names = {column_name(column) for column in node.find_all(exp.Column)}
-    unknown = [need.unknown for need in scope.flagged if need.name in names]
-    return pl.when(~pl.any_horizontal(unknown)).then(answer) if unknown else answer
+    if scope.joined and own.needs:
+        return pl.when(~pl.any_horizontal(need.unknown for need in own.needs)).then(answer)
+    return answer
 
 
-def _predicate(node: Node, scope: _Scope) -> pl.Expr:
+def _predicate(node: Node, scope: Scope) -> pl.Expr:
     given = arguments(node)
     if type(node) in COMPARISONS:
         if any(type(operand) in COMPARISONS for operand in given):
@@ -110,173 +79,246 @@ def _predicate(node: Node, scope: _Scope) -> pl.Expr:
     if isinstance(node, exp.Between) and not node.args.get("symmetric"):
         return _compared(node, given, scope, lambda it, low, high: (it >= low) & (it <= high))
     if isinstance(node, exp.In) and node.expressions:
-        if quoted_kind(given, ordered=False) == "key" and all(one.is_string for one in given[1:]):
-            return _value(node.this, "key", scope).is_in([_spelt(one) for one in given[1:]])
+        listed = given[1:]
+        if quoted_kind(given, ordered=False) == "key" and all(item.is_string for item in listed):
+            return value(node.this, "key", scope).is_in(list(map(spelt_literal, listed)))
         return _compared(
-            node, given, scope, lambda it, *choices: pl.any_horizontal(it == one for one in choices)
+            node, given, scope, lambda it, *items: pl.any_horizontal(it == item for item in items)
         )
     if isinstance(node, exp.Is) and isinstance(node.expression, exp.Null):
-        return _compared(node, [node.this], scope, pl.Expr.is_null)
+        return _is_null(node.this.unnest(), scope)
     if isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean):
-        return _test(node.this, scope).eq_missing(node.expression.this)
+        return truth(node.this, scope).eq_missing(node.expression.this)
     if isinstance(node, exp.Escape):
-        matches = _like(node.this, node.expression.name, scope)
+        pattern = like_pattern(node.this, node.expression.name)
+        matches = value(node.this.this, "key", scope).str.contains(pattern)
         return ~matches if node.this.args.get("negate") else matches
     if isinstance(node, exp.Like | exp.ILike):
-        return _like(node, None, scope)
+        return value(node.this, "key", scope).str.contains(like_pattern(node, None))
     if type(node) in TEXT_TESTS and len(given) == 2:
-        return TEXT_TESTS[type(node)](*(_value(one, "key", scope) for one in given))
-    if isinstance(node, exp.Column | exp.Null | exp.Cast) or type(node) in _CHOICES:
-        return _value(node, "number", scope) != 0
-    if kind_of(node):
+        return TEXT_TESTS[type(node)](*(value(text, "key", scope) for text in given))
+    if isinstance(node, (exp.Column, exp.Null, exp.Cast, *_CHOICES)):
+        return value(node, "number", scope) != 0
+    if kind_of(node) or isinstance(node, OF_ANY_QUANTITY):
         raise ModelcheckError(
             f"{node.sql()[:80]!r} is not true or false. Compare it with something."
         )
     raise unsupported(node)
 
 
-def _like(node: Node, escape: str | None, scope: _Scope) -> pl.Expr:
-    if not isinstance(node, exp.Like | exp.ILike) or not node.expression.is_string:
-        raise unsupported(node)
-    pieces = re.findall(f"{re.escape(escape)}.|." if escape else ".", node.expression.name, re.S)
-    wild = {"%": ".*", "_": "."}
-    shape = "".join(wild.get(piece) or rf"\x{{{ord(piece[-1]):x}}}" for piece in pieces)
-    flags = "si" if isinstance(node, exp.ILike) else "s"
-    return _value(node.this, "key", scope).str.contains(f"(?{flags})^{shape}$")
+def _is_null(node: Node, scope: Scope) -> pl.Expr:
+    if isinstance(node, exp.Column) and not node.is_star:
+        return readers.missing(scope.column(node, "stored"), scope.missing_words(node))
+    reading = Reading("key")
+    if any(kind_of(choice) or isinstance(choice, OF_ANY_QUANTITY) for choice in outcomes(node)):
+        reading = common_reading([node], scope, ordered=False)
+    scope = replace(scope, words_are_null=True)
+    return value(node, reading.kind, scope, reading.natural).is_null()
 
 
 def _compared(
-    test: Node, nodes: Sequence[Node], scope: _Scope, compare: Callable[..., pl.Expr]
+    test: Node, nodes: Sequence[Node], scope: Scope, compare: Callable[..., pl.Expr]
 ) -> pl.Expr:
     """Compare operands that are all read the same way."""
-    operands = [outcome for node in nodes for outcome in outcomes(node)]
-    kind, natural = _common_kind(operands, isinstance(test, _ORDERINGS), scope)
-    answer = compare(*(_value(node, kind, scope, natural) for node in nodes))
+    ordered = isinstance(test, _ORDERINGS)
+    reading = common_reading(nodes, scope, ordered)
+    scope = replace(scope, words_are_null=reading.mixed)
+    values = [value(node, reading.kind, scope, reading.natural) for node in nodes]
+    answer = _by_cell(values, compare, ordered, scope) if reading.mixed else compare(*values)
     nodes = [node.unnest() for node in nodes]
-    if (kind == "number" or scope.kinds is None) and may_be_rounded(nodes):
+    if (reading.kind == "number" or reading.mixed) and may_be_rounded(nodes):
         wholes = [_whole(node, scope) for node in nodes]
         exact = pl.all_horizontal(whole.is_not_null() for whole in wholes)
-        return pl.when(exact).then(compare(*wholes)).otherwise(answer)
+        return pl.when(exact & answer.is_not_null()).then(compare(*wholes)).otherwise(answer)
     return answer
 
 
-def _common_kind(operands: Sequence[Node], ordered: bool, scope: _Scope) -> tuple[Kind, bool]:
-    """The kind, and whether it is what the columns' own cells turned out to be."""
-    quoted = quoted_kind(operands, ordered)
-    stated = sorted({kind for operand in operands if (kind := kind_of(operand))})
-    if len(stated) > 1:
-        raise ModelcheckError(f"{_WORDS[stated[0]]} is compared with {_WORDS[stated[1]]}.")
-    if stated:
-        return stated[0], False
-    if quoted == "key" or (quoted == "time" and ordered):
-        return quoted, False
-    columns = [operand for operand in operands if isinstance(operand, exp.Column)]
-    found = {scope.natural(column) for column in columns}
-    if ordered and len(found) > 1:
-        names = " and ".join(repr(column_name(column)) for column in columns)
-        raise ModelcheckError(f"{names} are not all numbers, all times or all text.")
-    kind = found.pop() if len(found) == 1 else "key"
-    kind = kind if quoted in (None, kind) else "key"
-    return kind, kind != "key" or len(operands) == 1
+def _by_cell(
+    texts: Sequence[pl.Expr], compare: Callable[..., pl.Expr], ordered: bool, scope: Scope
+) -> pl.Expr:
+    """Columns that hold words may hold numbers or times too, which the words must not change."""
+    answer = compare(*texts)
+    if ordered:  # The alphabet puts 10 before 9, so of all digits it may order only a clock's.
+        digits = [text.str.contains(r"^[-+.]?\d") for text in texts]
+        clocks = [text.str.contains(r"^\d\d:\d\d") for text in texts]
+        answer = pl.when(~pl.any_horizontal(digits) | pl.all_horizontal(clocks)).then(answer)
+    times = [readers.times(text, scope.request.timezone) for text in texts]
+    for cells in (times, list(map(readers.numbers, texts))):
+        read = pl.all_horizontal(cell.is_not_null() for cell in cells)
+        answer = pl.when(read).then(compare(*cells)).otherwise(answer)
+    return answer
 
 
-def _whole(node: Node, scope: _Scope) -> pl.Expr:
+def _whole(node: Node, scope: Scope) -> pl.Expr:
     """A column or a literal as an integer, where it is stored or written as one."""
-    if not isinstance(node, exp.Column):
-        return pl.lit(whole_number(node), pl.Int128)
-    return scope.column(node, "key").map_batches(_integers, pl.Int128, is_elementwise=True)
+    if isinstance(node, exp.Column):
+        return readers.integers(scope.column(node, "key"))
+    return pl.lit(whole_number(node), pl.Int128)
 
 
-def _integers(keys: pl.Series) -> pl.Series:
-    if is_text(keys.dtype):
-        return keys.cast(pl.String).str.strip_chars().cast(pl.Int128, strict=False)
-    return (keys if keys.dtype.is_integer() else keys.clear(len(keys))).cast(pl.Int128)
-
-
-def _value(node: Node, kind: Kind, scope: _Scope, natural: bool = False) -> pl.Expr:
-    def same(inner: Node | None) -> pl.Expr:
-        return _value(inner or exp.Null(), kind, scope, natural)
-
+def value(node: Node, kind: ValueKind, scope: Scope, natural: bool = False) -> pl.Expr:
+    """A node as that kind. With `natural`, its columns' own cells have shown that they are."""
     node = node.unnest()
     if isinstance(node, exp.Null):
-        return pl.lit(None, _NULLS[kind])
+        return pl.lit(None, _NULLS.get(kind, pl.Float64))
     if isinstance(node, exp.Column) and not node.is_star:
         return _column(node, kind, scope, natural)
     if node.is_string or node.is_number or isinstance(node, exp.Boolean):
-        return _literal(node, kind, scope)
-    if isinstance(node, exp.Coalesce):
-        return pl.coalesce(map(same, arguments(node)))
-    if isinstance(node, exp.Nullif):
-        return pl.when(same(node.this).ne_missing(same(node.expression))).then(same(node.this))
-    if isinstance(node, exp.Case | exp.If):
-        answer = same(node.args.get("default") or node.args.get("false"))
-        subject = node.this if isinstance(node, exp.Case) else None
-        for branch in reversed(node.args.get("ifs") or [node]):
-            test = subject.eq(branch.this) if subject else branch.this
-            answer = pl.when(_test(test, scope)).then(same(branch.args["true"])).otherwise(answer)
-        return answer
-    if (own := kind_of(node)) is None:
+        return literal(node, kind, scope.request.timezone)
+    if isinstance(node, _CHOICES):
+        return _chosen(node, kind, scope, natural)
+    own = kind_of(node)
+    if own is None and not isinstance(node, OF_ANY_QUANTITY):
         raise unsupported(node)
-    if own != kind:
+    if own != kind and (own or kind == "key"):
+        remedy = " Divide it by an INTERVAL, or compare it with one." * (own == "duration")
         raise ModelcheckError(
-            f"{node.sql()[:80]!r} is {_WORDS[own]}, where {_WORDS[kind]} is needed."
+            f"{node.sql()[:80]!r} is {WORDS[own or 'number']}, "
+            f"where {WORDS[kind]} is needed.{remedy}"
         )
+    if isinstance(node, exp.Cast | exp.Date):
+        return _cast(node, kind, scope)
+    if kind in ("time", "duration"):
+        return _timed(node, kind, scope, natural)
     return _call(node, kind, scope)
 
 
-def _column(node: Node, kind: Kind, scope: _Scope, natural: bool) -> pl.Expr:
-    column = scope.column(node, "natural" if natural else kind)
-    if kind == "key":
-        return column.map_batches(as_text_by_value, pl.String, is_elementwise=True)
-    return column.fill_nan(None) if kind == "number" else column
-
-
-def _spelt(text: Node) -> str:
-    """A text that is compared is spelt as a cell that held it would be: 'TRUE' finds TRUE."""
-    compared = type(text.parent) in (*COMPARISONS, exp.In)
-    return str(as_text(pl.Series([text.name])).item() or "") if compared else str(text.name)
-
-
-def _literal(node: Node, kind: Kind, scope: _Scope) -> pl.Expr:
-    text = node.name if node.is_string else node.sql(comments=False)
-    if kind == "key":
-        return pl.lit(_spelt(node) if node.is_string else text)
+def _column(node: Node, kind: ValueKind, scope: Scope, natural: bool) -> pl.Expr:
     if kind == "time":
-        moment = read_times(pl.Series([text]), scope.timezone, None, None)
-        if ISO_DATE.fullmatch(text) and not moment.has_nulls():
-            return pl.lit(moment.dt.epoch("us").item()).cast(INSTANT)
-        raise ModelcheckError(f"{text[:60]!r} is not an ISO 8601 time, such as '2027-01-31'.")
-    if isinstance(node, exp.Boolean):
-        return pl.lit(float(node.this))
-    if not NUMBER.fullmatch(text):
-        raise ModelcheckError(f"{text[:60]!r} is compared with a number, but is not one.")
-    return pl.lit(float(text))
+        return scope.column(node, "natural" if natural else "time")
+    if kind != "key":  # A stored length of time reads as its seconds.
+        if kind == "number":
+            scope.refuse_duration(node)
+        return scope.column(node, "natural" if natural else "number").fill_nan(None)
+    cells = scope.column(node, scope.texts)
+    text = readers.spelt(cells) if scope.texts == "key" else cells
+    if scope.words_are_null:
+        return pl.when(~readers.missing(cells, scope.missing_words(node))).then(text)
+    return text
 
 
-def _call(node: Node, kind: Kind, scope: _Scope) -> pl.Expr:
+def _chosen(node: Node, kind: ValueKind, scope: Scope, natural: bool) -> pl.Expr:
+    def choice(inner: Node | None, within: Scope = scope) -> pl.Expr:
+        # A NULL with a type would widen the other choices, and a Float32 0.7 is below 0.7 then.
+        if inner is None or isinstance(inner, exp.Null):
+            return pl.lit(None)
+        return value(inner, kind, within, natural)
+
+    if all(isinstance(outcome, exp.Null) for outcome in outcomes(node)):
+        return value(exp.Null(), kind, scope)
+    if isinstance(node, exp.Coalesce):
+        *first, last = arguments(node)
+        passed_over = replace(scope, words_are_null=True)
+        return pl.coalesce(*(choice(inner, passed_over) for inner in first), choice(last))
+    if isinstance(node, exp.Nullif):
+        kept = choice(node.this)
+        return pl.when(kept.ne_missing(choice(node.expression))).then(kept)
+    answer = choice(node.args.get("default") or node.args.get("false"))
+    subject = node.this if isinstance(node, exp.Case) else None
+    for branch in reversed(node.args.get("ifs") or [node]):
+        test = subject.eq(branch.this) if subject else branch.this
+        answer = pl.when(truth(test, scope)).then(choice(branch.args["true"])).otherwise(answer)
+    return answer
+
+
+def _cast(node: Node, kind: ValueKind, scope: Scope) -> pl.Expr:
+    timezone = scope.request.timezone
+    if isinstance(node, exp.Date) and len(arguments(node)) > 1:
+        raise unsupported(node)
+    given = quantity_of(node.this) or ("number" if is_difference(node.this) else None)
+    if given == "key" and kind != "key":
+        text = value(node.this, "key", scope)
+        cast = readers.numbers(text) if kind == "number" else readers.times(text, timezone)
+    elif given == "number" and kind == "key":
+        cast = readers.spelt(value(node.this, "number", scope))
+    elif given == "time" and kind == "key" and not node.this.is_string:
+        clock = value(node.this, "time", scope).dt.convert_time_zone(timezone)
+        cast = readers.spelt(clock.dt.replace_time_zone(None))
+    else:
+        cast = value(node.this, kind, scope)
+    if isinstance(node, exp.Date) or node.to.is_type("date"):
+        return start_of_day(cast, timezone)
+    if node.to.is_type("boolean"):
+        return (cast != 0).cast(pl.Float64)
+    return cast.truncate() if node.to.is_type(*exp.DataType.INTEGER_TYPES) else cast
+
+
+def _timed(node: Node, kind: ValueKind, scope: Scope, natural: bool) -> pl.Expr:
+    """A time, or a length of time in seconds."""
+    given, request = arguments(node), scope.request
+    if isinstance(node, exp.CurrentTimestamp | exp.CurrentDate) and not given:
+        now = pl.lit((request.now or datetime.now(UTC)).astimezone(UTC), INSTANT)
+        return start_of_day(now, request.timezone) if isinstance(node, exp.CurrentDate) else now
+    if isinstance(node, exp.Interval) and (text := _interval_text(node)):
+        return pl.lit(float(read_interval(text).length))
+    if isinstance(node, exp.Interval):
+        return value(node.this, "number", scope) * read_interval(f"1 {node.text('unit')}").length
+    if isinstance(node, exp.Add | exp.Sub) and kind == "time":
+        return _moved(node, scope)
+    if isinstance(node, exp.Sub) and not any(map(_is_duration, given)):
+        return seconds_between(*(value(time, "time", scope, natural) for time in given))
+    if isinstance(node, exp.Mul | exp.Div):
+        lengths = [quantity_of(operand) == "duration" for operand in given]
+        values = [
+            value(operand, "duration" if is_length and not all(lengths) else "number", scope)
+            for operand, is_length in zip(given, lengths, strict=True)
+        ]
+    elif isinstance(node, exp.Least | exp.Greatest) or (kind == "duration" and given):
+        values = [value(operand, kind, scope, natural) for operand in given]
+    else:
+        raise unsupported(node)
+    return FUNCTIONS[type(node)][2](*values)
+
+
+def _is_duration(node: Node) -> bool:
+    return quantity_of(node) == "duration" or (not quantity_of(node) and is_difference(node))
+
+
+def _interval_text(node: Node) -> str | None:
+    """None if the amount is not written out, as in `INTERVAL n DAY`."""
+    amount = node.this
+    if amount.is_string or amount.is_number:
+        return f"{amount.name if amount.is_string else amount.sql()} {node.text('unit')}".strip()
+    return None
+
+
+def _moved(node: Node, scope: Scope) -> pl.Expr:
+    start, step = node.this.unnest(), node.expression.unnest()
+    if isinstance(node, exp.Add) and _is_duration(start):
+        start, step = step, start
+    if not _is_duration(step):
+        raise ModelcheckError(
+            f"{node.sql()[:80]!r} is not a time. Move one by an INTERVAL, as in "
+            "ts + INTERVAL '7 days' or ts + n * INTERVAL '1 day'."
+        )
+    times, sign = value(start, "time", scope), 1 if isinstance(node, exp.Add) else -1
+    if isinstance(step, exp.Interval) and (text := _interval_text(step)):
+        return read_interval(text).added_to(times, sign, scope.request.timezone)
+    return later_by(times, sign * value(step, "duration", scope))
+
+
+def _call(node: Node, kind: ValueKind, scope: Scope) -> pl.Expr:
     given = arguments(node)
     if isinstance(node, PREDICATES):
-        return _test(node, scope).cast(pl.Float32)
+        return truth(node, scope).cast(pl.Float64)
     if isinstance(node, exp.Extract) or node.key in TIME_FIELDS:
         part = TIME_FIELDS.get(node.name.lower() if isinstance(node, exp.Extract) else node.key)
         if part is None:
             raise unsupported(node)
-        local = _value(given[-1], "time", scope).dt.convert_time_zone(scope.timezone)
+        local = value(given[-1], "time", scope).dt.convert_time_zone(scope.request.timezone)
         return part(local).cast(pl.Float64)
-    if isinstance(node, exp.Cast | exp.Date):
-        value = _value(node.this, kind, scope)
-        if isinstance(node, exp.Date) or node.to.is_type("date"):
-            day = value.dt.convert_time_zone(scope.timezone).dt.truncate("1d")
-            return day.dt.convert_time_zone("UTC")
-        if node.to.is_type("boolean"):
-            return (value != 0).cast(pl.Float32)
-        return value.truncate() if node.to.is_type(*exp.DataType.INTEGER_TYPES) else value
     _, takes, function = FUNCTIONS[type(node)]
+    if isinstance(node, exp.Div) and quantity_of(node.expression) == "duration":
+        takes = ("duration",)
+    if isinstance(node, exp.Trim) and (len(given) > 1 or node.args.get("position")):
+        raise unsupported(node)
+    if scope.deriving:  # Otherwise lower('NA') would turn a missing value into the label 'na'.
+        scope = replace(scope, words_are_null=True)
     values: list[pl.Expr | int] = []
     for index, argument in enumerate(given):
         wanted = takes[min(index, len(takes) - 1)]
         if isinstance(wanted, str):
-            values.append(_value(argument, wanted, scope))
+            values.append(value(argument, wanted, scope))
         elif argument.is_int:
             values.append(int(argument.to_py()))
         else:

@@ -1,14 +1,17 @@
 """`where`: SQL's answers, whatever the format."""
 
+from datetime import UTC, datetime
+
 import duckdb
 import polars as pl
 import pytest
 from loading import source_of, whole
 
 from modelcheck.errors import ModelcheckError
-from modelcheck.tables.expressions.where import parse_condition
-from modelcheck.tables.load import load
-from modelcheck.tables.table import Request
+from modelcheck.tables.computed import load
+from modelcheck.tables.contract import ColumnContract
+from modelcheck.tables.expressions import parse_condition, quoted
+from modelcheck.tables.table import Need, Request
 
 FRAME = pl.DataFrame(
     {
@@ -19,14 +22,16 @@ FRAME = pl.DataFrame(
         "id": [2**53 + 1, 2**53, 3, 4],
         "other id": [2**53, 2**53, 3, 5],
         "ts": ["2025-01-01 00:00", "2025-01-02 10:00", None, "2025-03-01 00:00"],
+        "due": ["2025-01-31 00:00", "2025-01-02 09:00", "2025-01-01 00:00", "2025-03-04 00:00"],
     }
-).with_columns(pl.col("ts").str.to_datetime())
+).with_columns(pl.col("ts", "due").str.to_datetime())
+NOW = datetime(2025, 3, 5, 12, tzinfo=UTC)
 
 
-def answers(text, table, timezone="UTC", **joined):
-    condition = parse_condition(text)
-    loaded = load(source_of(table), Request(condition.needs, timezone=timezone), **joined)
-    return condition.evaluate(whole(loaded), loaded.kinds, timezone).to_list()
+def answers(text, table, timezone="UTC", options=None, **joined):
+    need = Need(parse_condition(text).text, "condition")
+    request = Request(frozenset([need]), timezone=timezone, now=NOW, **(options or {}))
+    return whole(load(source_of(table), request, **joined))[need.column].to_list()
 
 
 @pytest.mark.parametrize(
@@ -47,13 +52,22 @@ def answers(text, table, timezone="UTC", **joined):
         *("ts >= '2025-01-02'", "ts = '2025-01-01'", "ts < DATE '2025-01-02'", "hour(ts) = 10"),
         *("ts <= TIMESTAMP '2025-01-02 10:00:00'", "CAST(ts AS DATE) = '2025-01-02'"),
         *("EXTRACT(month FROM ts) = 3", "year(ts) = 2025", "CAST(a AS TEXT) = '4'"),
+        *("ts + INTERVAL '3 days' = due", "due - INTERVAL 1 MONTH < ts", "ts < due"),
+        *("due + INTERVAL '1 month' = '2025-02-28'", "INTERVAL '1 hour' + due = ts"),
+        *("due - ts >= INTERVAL '3 days'", "ts - due = INTERVAL '60 minutes'"),
+        *("ts + INTERVAL '2 days 24 hours' = due", "ts + a * INTERVAL '1 day' > due"),
+        *("greatest(ts, due) > '2025-01-02 09:30'", "least(ts, due) = due", "a - b < b - a"),
+        *("due - ts > ts - due", "ts - TIMESTAMP '2025-01-01' > INTERVAL 1 DAY"),
+        *("TRY_CAST(left(g, 3) AS INTEGER) = 7", "log10(b * 1000) = 3", "log(2, b * 8) > 4"),
     ],
 )
 def test_duckdb_agrees_on_typed_and_on_text_columns(tmp_path, text):
     rows = duckdb.from_arrow(FRAME.to_arrow()).project(f"({text}\n)").fetchall()
     FRAME.write_csv(tmp_path / "t.csv")
     expected = [answer for (answer,) in rows]
-    assert answers(text, FRAME) == answers(text, tmp_path / "t.csv") == expected
+    no_words = {"missing": frozenset()}
+    assert expected == answers(text, FRAME, options=no_words)
+    assert expected == answers(text, tmp_path / "t.csv", options=no_words)
 
 
 def test_cells_are_compared_as_they_are_spelt():
@@ -66,6 +80,59 @@ def test_what_is_no_number_is_null():
     assert answers("x >= 0", {"x": ["NA", "NaN", "1"]}) == [None, None, True]
     assert answers("x IS NULL", {"x": [float("nan"), 1.0]}) == [True, False]
     assert answers("1 / x > 0 OR sqrt(x) > 0", {"x": [0, -1]}) == [None, None]
+
+
+@pytest.mark.parametrize("others", [["1", "2"], ["Lyon", "Graz"], ["1", "<0.1"]])
+def test_a_missing_word_is_null_whatever_else_the_column_holds(others):
+    frame = {"x": ["NA", "\\N", "", "none", *others]}
+    null = [True, True, True, False, False, False]
+    for text in ("x IS NULL", "lower(x) IS NULL", "coalesce(x, '?') = '?'"):
+        assert answers(text, frame) == null
+    assert answers("x = 'NA'", frame)[:2] == [True, False]
+    assert answers("x IS NULL", frame, options={"missing": frozenset(["none"])})[::3] == [
+        False,
+        True,
+    ]
+    listed = {"contract": (ColumnContract("x", values=("NA",)),)}
+    assert answers("x IS NULL", frame, options=listed)[:2] == [False, True]
+
+
+@pytest.mark.parametrize("rows", [1, 30])
+def test_a_stray_cell_does_not_change_how_two_columns_are_matched(rows):
+    frame = {"a": ["1.50"] * rows + ["NA", "x", "x"], "b": ["1.5"] * rows + ["NA", "x", "2"]}
+    assert answers("a = b", frame) == [True] * rows + [None, True, False]
+
+
+def test_stray_cells_do_not_put_numbers_or_times_in_the_order_of_the_alphabet():
+    frame = {
+        "a": ["9", "2025-01-01T10:00+05:00", "?", "x"],
+        "b": ["10", "2025-01-01 06:00", "1", "y"],
+    }
+    assert answers("a < b", frame) == [True, True, None, True]
+    assert answers("a < b", {"a": ["09:00"], "b": ["10:30"]}) == [True]
+
+
+def test_now_is_the_time_of_the_run():
+    assert answers("ts > now() - INTERVAL '5 days'", FRAME) == [False, False, None, True]
+    assert answers("now() - due = INTERVAL '36 hours'", FRAME) == [False, False, False, True]
+    assert answers("CURRENT_DATE = '2025-03-06'", {"a": [1]}, "Pacific/Auckland") == [True]
+    assert answers("abs(ts - due) / INTERVAL '1 day' = 3", FRAME) == [False, False, None, True]
+
+
+def test_a_day_is_one_of_the_calendar():
+    frame = {"t": ["2025-03-29 12:00"]}  # The clocks go forward that night.
+    text = "hour(t + INTERVAL '1 day') = 12 AND hour(t + INTERVAL '24 hours') = 13"
+    assert answers(text, frame, "Europe/Berlin") == [True]
+
+
+@pytest.mark.parametrize("name", ["choices[0].text", 'a "b" c', "select", "a`b", "^.*$", "x' --"])
+def test_any_name_can_be_quoted(name):
+    assert answers(f"{quoted(name)} = 1", {name: [1, 2], "other": [2, 1]}) == [True, False]
+
+
+@pytest.mark.parametrize("name", ["a.b", "a.b.c.d.e.f"])
+def test_a_name_with_dots_needs_no_quotes(name):
+    assert {need.name for need in parse_condition(f"{name} > 1 OR {name} IS NULL").needs} == {name}
 
 
 def test_float32_stays_float32():
@@ -100,8 +167,11 @@ def test_a_row_that_the_model_left_out_cannot_be_hidden(text, answer):
     [
         *("", "a >", "a > 1 b", "a > 1; a > 2", "a + 1", "1 < a < 3", "'open", "* > 1"),
         *("a IN (SELECT 1)", "EXISTS (SELECT * FROM 't.csv')", "read_csv('t.csv')", "a IN t"),
-        *("a > avg(a)", "row_number() OVER () < 3", "random() < 0.5", "ts < now()"),
-        *("ts < CURRENT_DATE", "ts > DATE '02/03/2025'", "lower(g) > 1", "a + 1 = 'x'"),
+        *("a > avg(a)", "row_number() OVER () < 3", "random() < 0.5", "a - b"),
+        *("now() + 1 > ts", "now() - ts > 3", "now(1) > ts", "ts + INTERVAL '1 moon' > due"),
+        *("due - ts > INTERVAL '1 month'", "ts + INTERVAL '99999 years' > due", "log(a) > 1"),
+        *("g REGEXP '('", "ltrim(g) = 'a'", "date(ts, 'start of month') = due", "a[0] = 1"),
+        *("ts > DATE '02/03/2025'", "lower(g) > 1", "a + 1 = 'x'"),
         pytest.param("(" * 2000 + "a" + ")" * 2000, id="deep"),
         pytest.param("+".join("a" * 2000) + " > 1", id="long sum"),
         pytest.param("a = 1 OR " * 20_000 + "a = 1", id="long"),
@@ -117,5 +187,5 @@ def test_faults_that_show_only_in_the_data():
         answers("g > 1", FRAME)
     with pytest.raises(ModelcheckError, match="not all numbers"):
         answers("g > a", FRAME)
-    with pytest.raises(ModelcheckError, match="regex"):
-        answers("g REGEXP '('", FRAME)
+    with pytest.raises(ModelcheckError, match="is not a number"):
+        answers("due - ts > 3", FRAME)
