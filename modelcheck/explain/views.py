@@ -1,24 +1,26 @@
 """An explanation as text, Markdown, HTML and JSON. The first three show the same `Card`s."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC
 from json import dumps
-from textwrap import indent
+from textwrap import indent, wrap
 from typing import Any, NamedTuple
 
 from modelcheck.errors import counted
-from modelcheck.explain.findings import Miss, Slice, SuiteFindings
+from modelcheck.explain.findings import Miss, SuiteFindings
 from modelcheck.reports import summary, wording
-from modelcheck.reports.figures import number
-from modelcheck.reports.markdown import code as code
+from modelcheck.reports.figures import number, unit_of
+from modelcheck.reports.markdown import code
 from modelcheck.reports.run import RunReport
 from modelcheck.reports.wording import one_line
 from modelcheck.version import __version__
 
 FORMAT = 1
+LONGEST_CELL = 5000
+TERMINAL_WIDTH = 110
 Suites = Sequence[SuiteFindings]
-Table = list[list[str]]  # the first row is the headings
+Cells = list[list[str]]  # The first row is the headings.
 
 
 class Card(NamedTuple):
@@ -28,11 +30,12 @@ class Card(NamedTuple):
     title: str
     place: str
     lines: list[str]
-    slices: Table
-    worst: Table
+    slices: Cells
+    worst: Cells  # A cell keeps its line ends, so that a long answer stays readable.
 
 
 def card(miss: Miss) -> Card:
+    """What the text, the Markdown and the page say of a miss."""
     result, rule = miss.result, miss.rule
     title = ", in ".join(filter(None, [wording.title(rule), wording.slice_name(result.slice)]))
     lines = [wording.finding(result, rule), *wording.remarks(result), one_line(miss.note or "")]
@@ -40,41 +43,53 @@ def card(miss: Miss) -> Card:
         lines.append("The table has no other column to slice by, so nothing stands out.")
     elif miss.measured and not miss.slices:
         lines.append(f"Searched {counted(len(miss.columns), 'column')}, and nothing stands out.")
-    slices = [["where", "rows", one_line(miss.measured or ""), "without it"]]
-    slices += [_slice(one, miss.rows) for one in miss.slices]
-    worst = [
-        [wording.slice_value(cell) for cell in (row.id, *row.values.values())]
-        for row in miss.worst_rows
-    ]
-    if worst:
-        worst.insert(
-            0, [one_line(n or "", 60) for n in (miss.id_column, *miss.worst_rows[0].values)]
-        )
     return Card(
         summary.outcome(result),
         title,
         one_line(rule.place),
         list(filter(None, lines)),
-        slices if miss.slices else [],
-        worst,
+        _slices(miss),
+        _worst(miss),
     )
 
 
-def _slice(one: Slice, rows: int) -> list[str]:
-    def figure(value: float | None, baseline: float | None) -> str:
-        against = "" if baseline is None else f" (baseline {number(baseline)})"
-        return ("undefined" if value is None else number(value)) + against
+def _slices(miss: Miss) -> Cells:
+    limits = [limit for limit in miss.result.limits if limit is not None]
+    divisor, suffix = unit_of(miss.rule, limits)
 
-    return [
-        one_line(one.where, 5000),
-        f"{one.rows:,} ({100 * one.rows / rows:.3g}%)",
-        figure(one.value, one.baseline),
-        figure(one.value_without, one.baseline_without)
-        + ", meets the limit" * bool(one.meets_limit_without),
+    def figure(value: float | None, baseline: float | None) -> str:
+        against = "" if baseline is None else f" (baseline {number(baseline / divisor)}{suffix})"
+        return ("undefined" if value is None else number(value / divisor) + suffix) + against
+
+    rows = [
+        [
+            one_line(found.where, LONGEST_CELL),
+            f"{found.rows:,} ({100 * found.rows / miss.rows:.3g}%)",
+            figure(found.value, found.baseline),
+            figure(found.value_without, found.baseline_without)
+            + ", meets the limit" * bool(found.meets_limit_without),
+        ]
+        for found in miss.slices
     ]
+    return rows and [["where", "rows", one_line(miss.measured or ""), "without it"], *rows]
+
+
+def _worst(miss: Miss) -> Cells:
+    if not miss.worst_rows:
+        return []
+    headings = [one_line(name or "") for name in (miss.id_column, *miss.worst_rows[0].values)]
+    rows = [
+        [
+            "(missing)" if cell is None else wording.clipped(cell, LONGEST_CELL)
+            for cell in (row.id, *row.values.values())
+        ]
+        for row in miss.worst_rows
+    ]
+    return [headings, *rows]
 
 
 def tally(suites: Suites) -> str:
+    """Such as "2 slices found for 1 miss"."""
     misses = [miss for suite in suites for miss in suite.misses]
     if not misses:
         broken = any(suite.report.error is not None for suite in suites)
@@ -87,27 +102,53 @@ def tally(suites: Suites) -> str:
 
 
 def text(report: RunReport, suites: Suites) -> str:
-    def aligned(table: Table) -> Iterator[str]:
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
-
+    """For a terminal."""
     blocks = []
     for suite in suites:
         name, verdict = one_line(suite.report.name), wording.verdict([suite.report])
         blocks.append(f"{verdict}  {name}: {tally([suite])}")
         if suite.report.error is not None:
             blocks.append(indent(wording.error(suite.report), "  "))
-        for one in map(card, suite.misses):
-            lines = [*one.lines]
-            lines += ["", *aligned(one.slices)] if one.slices else []
-            lines += ["", "The worst:", *aligned(one.worst)] if one.worst else []
-            head = f"{one.outcome.upper()}  {one.title}  ({one.place})"
-            blocks.append(f"{head}\n{indent(chr(10).join(lines), ' ' * 6)}")
+        for shown in map(card, suite.misses):
+            lines = [*shown.lines]
+            lines += ["", *_for_terminal(shown.slices)] if shown.slices else []
+            lines += ["", "The worst:", *_for_terminal(shown.worst)] if shown.worst else []
+            head = f"{shown.outcome.upper()}  {shown.title}  ({shown.place})"
+            blocks.append(head + "\n" + indent("\n".join(lines), " " * 6))
     return "\n\n".join([*blocks, wording.signature(report.time)]) + "\n"
 
 
+def _for_terminal(table: Cells) -> list[str]:
+    """Aligned columns if they fit. Otherwise each row is a block, with a line for each cell."""
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+    if all(len(line) <= TERMINAL_WIDTH and "\n" not in line for line in lines):
+        return lines
+    headings, *rows = table
+    margin = max(map(len, headings)) + 2
+    width = max(TERMINAL_WIDTH - margin, 40)
+    lines = []
+    for first, *others in rows:
+        # The first cell is there to be copied, so it is never wrapped. Nor is any word split.
+        cells = [[first.replace("\n", "\\n")], *(_wrapped(cell, width) for cell in others)]
+        for heading, (opening, *rest) in zip(headings, cells, strict=True):
+            lines += [heading.ljust(margin) + opening, *(" " * margin + line for line in rest)]
+        lines.append("")
+    return [line.rstrip() for line in lines[:-1]]
+
+
+def _wrapped(cell: str, width: int) -> list[str]:
+    return [
+        line
+        for paragraph in cell.split("\n")
+        for line in wrap(paragraph, width, break_long_words=False, break_on_hyphens=False) or [""]
+    ]
+
+
 def markdown(report: RunReport, suites: Suites) -> str:
-    def table(rows: Table) -> str:
+    """For a pull request's comment."""
+
+    def table(rows: Cells) -> str:
         head, *body = (f"| {' | '.join(map(code, row))} |" for row in rows)
         return "\n".join([head, "|---" * len(rows[0]) + "|", *body])
 
@@ -115,32 +156,37 @@ def markdown(report: RunReport, suites: Suites) -> str:
     for suite in suites:
         blocks.append(f"{code(suite.report.name)}: {tally([suite])}")
         blocks += [f"> {code(line)}" for line in wording.error(suite.report).splitlines()]
-        for one in map(card, suite.misses):
-            blocks += [f"### {one.outcome}: {code(one.title)}", *map(code, one.lines)]
-            blocks += [table(one.slices)] if one.slices else []
-            if one.worst:
-                blocks += ["<details><summary>The worst</summary>", table(one.worst), "</details>"]
+        for shown in map(card, suite.misses):
+            blocks += [f"### {shown.outcome}: {code(shown.title)}", *map(code, shown.lines)]
+            blocks += [table(shown.slices)] if shown.slices else []
+            if shown.worst:
+                worst = table(shown.worst)
+                blocks += ["<details><summary>The worst</summary>", worst, "</details>"]
     return "\n\n".join([*blocks, f"<sub>{wording.signature(report.time)}</sub>"]) + "\n"
 
 
 def html(report: RunReport, suites: Suites, template: str = "explanation.html") -> str:
-    from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+    """A page, or with the template notebook.html, a part of one."""
+    # Only a page pays for importing the template engine.
+    from modelcheck.reports.html import fill
+    from modelcheck.reports.html.tables import Column, Row, Table
 
-    packages = ("modelcheck.explain", "modelcheck.reports.html")  # the second has the styles
-    loader = ChoiceLoader([PackageLoader(package) for package in packages])
-    environment = Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    return environment.get_template(template).render(
-        report=report, suites=suites, wording=wording, card=card, tally=tally
-    )
+    def table(cells: Cells) -> Table:
+        (first, *others), *rows = cells
+        columns = [Column(first, "code"), *(Column(heading, "text") for heading in others)]
+        return Table(columns, list(map(Row, rows)))
+
+    helpers = {"card": card, "tally": tally, "table_of": table}
+    return fill(template, "modelcheck.explain", report=report, suites=suites, **helpers)
 
 
 def json(report: RunReport, suites: Suites) -> str:
+    """For programs."""
     return dumps(to_dict(report, suites), indent=2, allow_nan=False) + "\n"
 
 
 def to_dict(report: RunReport, suites: Suites) -> dict[str, Any]:
+    """The JSON form, as plain lists and dicts."""
     return {
         "format": FORMAT,
         "passed": report.passed,
@@ -167,7 +213,7 @@ def _miss(miss: Miss) -> dict[str, Any]:
         "note": miss.note,
         "measured": miss.measured,
         "columns": list(miss.columns),
-        "slices": [asdict(one) for one in miss.slices],
+        "slices": [asdict(found) for found in miss.slices],
         "id_column": miss.id_column,
         "worst_rows": [asdict(row) for row in miss.worst_rows],
     }

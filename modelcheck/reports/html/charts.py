@@ -12,10 +12,11 @@ from modelcheck.errors import counted
 from modelcheck.pictures import Categories, Curve, Drift, Fit, Histogram, Point, ScoreCurves
 from modelcheck.reports.figures import number
 from modelcheck.reports.html.plot import Axis, Chart, Tick
-from modelcheck.reports.wording import one_line, scope
+from modelcheck.reports.wording import one_line, scope, slice_value
 
 SHARE = Axis(0, 1)
 SHADES = 6
+WEEK = 7 * 86400e6  # in microseconds
 OVERFLOW = "The outer bins include what lies beyond them."
 STYLES = {"model": "main", "current": "main", "baseline": "other", "reference": "other"}
 
@@ -37,19 +38,20 @@ def gallery(picture: ScoreCurves | Fit) -> tuple[str, str, list[Chart]]:
         return "Errors", rows, [_predicted_against_actual(picture), _residuals(picture.residuals)]
     charts = [_roc(picture), _precision_recall(picture)]
     charts += [_calibration(picture)] if picture.calibration else []
-    return f"Scores for the label {one_line(picture.label, 60)}", rows, charts
+    return f"Scores for the label {slice_value(picture.label)}", rows, charts
 
 
 def drift(picture: Drift) -> Chart | Bars:
-    title = f"{one_line(picture.column, 60)}: reference against current"
-    missing = ", ".join(f"{name} {percent(share)}" for name, share in picture.missing.items())
+    """A column in the reference and in the table: bars for text, and otherwise a histogram."""
+    title = f"{slice_value(picture.column)}: reference against current"
+    missing = ", ".join(f"{name} {_percent(share)}" for name, share in picture.missing.items())
     caption = f"Missing: {missing}." if any(picture.missing.values()) else ""
     if isinstance(picture.spread, Categories):
         return _bars(picture.spread, title, caption)
     return _histogram(picture.spread, title, one_line(picture.column, 40), caption)
 
 
-def percent(share: float) -> str:
+def _percent(share: float) -> str:
     return f"{number(100 * share, 3)}%"
 
 
@@ -74,7 +76,7 @@ def _calibration(picture: ScoreCurves) -> Chart:
     chart.caption = "Rows grouped by score. On the diagonal, a score is a true probability."
     for model, curve in picture.calibration.items():
         for x, y in curve.points:
-            chart.dot(f"small {STYLES[model]}", x, y, f"score {number(x)}, {percent(y)} positive")
+            chart.dot(f"small {STYLES[model]}", x, y, f"score {number(x)}, {_percent(y)} positive")
     return _with_curves(chart, picture.calibration, "ideal", [(0, 0), (axis.high, axis.high)])
 
 
@@ -122,7 +124,8 @@ def _histogram(histogram: Histogram, title: str, x_title: str, caption: str) -> 
     chart = Chart(title, x, Axis(0, 108 * top), x_title, "% of rows")
     chart.caption = f"{caption} {OVERFLOW}"
     if histogram.of_times:
-        chart.x_ticks = [Tick(0, _time(x.low)), Tick(100, _time(x.high))]
+        times = np.linspace(x.low, x.high, 5)
+        chart.x_ticks = [Tick(x.at(time), _time(time, x.high - x.low)) for time in times]
     for name, shares in histogram.shares.items():
         bins = zip(pairwise(histogram.edges), shares, strict=True)
         steps = [(edge, 100 * share) for edges, share in bins for edge in edges]
@@ -133,17 +136,18 @@ def _histogram(histogram: Histogram, title: str, x_title: str, caption: str) -> 
     return chart
 
 
-def _time(microseconds: float) -> str:
-    return str(np.datetime64(int(microseconds), "us"))[:16].replace("T", " ")
+def _time(microseconds: float, span: float) -> str:
+    time = np.datetime64(int(microseconds), "us")
+    return str(np.datetime_as_string(time, "D" if span > WEEK else "m")).replace("T", " ")
 
 
 def _bars(categories: Categories, title: str, caption: str) -> Bars:
     top = max((share for shares in categories.shares.values() for share in shares), default=0) or 1
     rows = [
         (
-            one_line(value, 40),
+            slice_value(value),
             [
-                (STYLES[name], percent(shares[index]), round(100 * shares[index] / top))
+                (STYLES[name], _percent(shares[index]), round(100 * shares[index] / top))
                 for name, shares in categories.shares.items()
             ],
         )

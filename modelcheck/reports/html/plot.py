@@ -2,23 +2,30 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 from math import ceil, floor, log10
 from typing import NamedTuple
 
 from modelcheck.reports.figures import number
 
 HUGE = 1e300  # so that the distance between two values is finite
+Unit = tuple[float, str]  # what a value is divided by, and what is written after it
+PLAIN: Unit = (1.0, "")
 
 
 class Tick(NamedTuple):
+    """A label, and its position along an axis."""
+
     at: float
     label: str
 
 
 class Axis(NamedTuple):
+    """The values at the two ends of a scale."""
+
     low: float
     high: float
+    unit: Unit = PLAIN
 
     @staticmethod
     def around(values: Iterable[float | None], margin: float = 0.08) -> "Axis":
@@ -32,23 +39,44 @@ class Axis(NamedTuple):
         return Axis(low - room, high + room)
 
     def at(self, value: float) -> float:
+        """The value's position, from 0 to 100."""
         return round(min(max(100 * (value - self.low) / (self.high - self.low), 0), 100), 1)
 
     def ticks(self, most: int = 6) -> list[Tick]:
-        """Round values: multiples of 1, 2 or 5 times a power of ten."""
-        least = (self.high - self.low) / (most - 1)
+        """Round values: multiples of 1, 2 or 5 times a power of ten, in the axis' unit."""
+        divisor, suffix = self.unit
+        low, high = self.low / divisor, self.high / divisor
+        least = (high - low) / (most - 1)
         power = 10.0 ** floor(log10(least))
         step = next(power * size for size in (1, 2, 5, 10) if power * size >= least * 0.999)
-        counts = range(ceil(self.low / step - 1e-6), floor(self.high / step + 1e-6) + 1)
-        return [Tick(self.at(count * step), _short(count * step)) for count in counts]
+        counts = range(ceil(low / step - 1e-6), floor(high / step + 1e-6) + 1)
+        values = (count * step for count in counts)
+        return [Tick(self.at(value * divisor), _short(value) + suffix) for value in values]
+
+
+def room_for(ticks: Sequence[Tick]) -> int:
+    """The length of axis, in characters, on which no two labels touch.
+
+    A label is centred on its tick, but the outer two are pushed inside the ends of the axis.
+    """
+    needs = [1.0]
+    for left, right in pairwise(ticks):
+        before = len(left.label) / (1 if left is ticks[0] else 2)
+        after = len(right.label) / (1 if right is ticks[-1] else 2)
+        needs.append(100 * (before + 1.5 + after) / max(right.at - left.at, 0.1))
+    return ceil(max(needs))
 
 
 class Shape(NamedTuple):
+    """An SVG path."""
+
     style: str  # classes of the style sheet
     path: str
 
 
 class Dot(NamedTuple):
+    """A marker, and what pointing at it says."""
+
     style: str
     x: float
     y: float
@@ -57,12 +85,15 @@ class Dot(NamedTuple):
 
 @dataclass
 class Chart:
+    """What the macro `chart` draws."""
+
     title: str
     x: Axis
     y: Axis
     x_title: str = ""
     y_title: str = ""
     caption: str = ""
+    finding: str = ""  # what the chart shows, in words
     x_ticks: Sequence[Tick] = ()  # in place of the axis' own
     shapes: list[Shape] = field(default_factory=list)
     dots: list[Dot] = field(default_factory=list)
@@ -73,15 +104,18 @@ class Chart:
     ) -> None:
         """A line, broken where a point has no value."""
         runs = groupby(points, lambda point: point[1] is not None)
-        # Going nowhere, with h0, makes a lone point show.
-        self._add(f"line {style}", [self._path(run) + "h0" for known, run in runs if known], name)
+        paths = (self._path(run) for known, run in runs if known)
+        # A lone point shows only if its line has a length.
+        self._add(f"line {style}", [path + "h.1" * (path.count(" ") == 1) for path in paths], name)
 
     def areas(
         self, style: str, outlines: Iterable[Iterable[tuple[float, float]]], name: str = ""
     ) -> None:
+        """Filled polygons."""
         self._add(f"area {style}", [self._path(outline) + "z" for outline in outlines], name)
 
     def dot(self, style: str, x: float, y: float, tip: str, name: str = "") -> None:
+        """A marker. With a name, its style is in the legend."""
         self.dots.append(Dot(style, self.x.at(x), round(100 - self.y.at(y), 1), tip))
         if name:
             self.legend[f"dot {style}"] = name

@@ -1,4 +1,5 @@
 // Sorting, filtering and paging. Without this script, every row shows.
+const FEW = 5; // A table of so few rows is left as it is.
 const FIRST = 10;
 const MORE = 200;
 const collator = new Intl.Collator("en", { numeric: true });
@@ -9,7 +10,7 @@ function make(tag, properties) {
 
 function sortKey(cell) {
   const text = cell.textContent.trim();
-  const figure = /^(?:[<>=]+ )?([-+]?[\d,.]+(?:e[-+]\d+)?)(?: [^\d]|$| [-\d.e]+ to )/.exec(text);
+  const figure = /^(?:[<>=]+ )?([-+]?[\d,.]+(?:e[-+]\d+)?)%?(?: |$)/.exec(text);
   return { text, number: figure ? Number(figure[1].replaceAll(",", "")) : NaN };
 }
 
@@ -18,26 +19,55 @@ function compare(a, b) {
   return texts || a.number - b.number || collator.compare(a.text, b.text);
 }
 
-for (const table of document.querySelectorAll("table.sortable")) {
+// What a row can be found by: its status and its text, but not its numbers, so that "12" finds
+// store 12. A value also goes by "store=12", as the page writes it.
+function namesOf(row) {
+  const cells = [...row.querySelectorAll("th, .mark, .text")];
+  const values = cells.map((cell) => (cell.title || cell.textContent).trim().toLowerCase());
+  const pairs = cells.map((cell, at) => `${(cell.dataset.label ?? "status").toLowerCase()}=${values[at]}`);
+  return { values, pairs };
+}
+
+// The rows that hold every word of the query. Those with a name that it spells in full come first.
+function search(items, query) {
+  query = query.toLowerCase().replace(/\s*=\s*/g, "=").trim();
+  if (!query) return items;
+  const words = query.split(/,?\s+|,$/).filter(Boolean);
+  const spelt = new Set([query, ...query.split(", "), ...words]);
+  const holds = ({ values, pairs }, word) =>
+    values.some((value) => value.includes(word)) ||
+    (query.includes("=") && pairs.some((pair) => ` ${pair}`.includes(` ${word}`)));
+  const exact = ({ values, pairs }) => [...values, ...pairs].filter((name) => spelt.has(name)).length;
+  return items
+    .filter((item) => words.every((word) => holds((item.names ??= namesOf(item.row)), word)))
+    .map((item) => [exact(item.names), item])
+    .sort((a, b) => b[0] - a[0])
+    .map(([, item]) => item);
+}
+
+function enliven(table) {
   const body = table.tBodies[0];
   const worstFirst = [...body.querySelectorAll("tr:not(.remark)")].map((row) => ({
     row,
-    remarks: row.nextElementSibling?.matches(".remark") ? [row.nextElementSibling] : [],
-    // The status and the names, without the numbers: "12" should find store 12.
-    text: [...row.querySelectorAll("td:first-child, th")].map((cell) => cell.textContent).join(" ").toLowerCase(),
+    lines: row.nextElementSibling?.matches(".remark") ? [row, row.nextElementSibling] : [row],
   }));
-  let rows = worstFirst;
+  if (worstFirst.length <= FEW) return;
+  let items = worstFirst;
+  let shown = worstFirst;
   let most = FIRST;
 
   const filter = make("input", { type: "search", placeholder: "Filter", ariaLabel: "Filter" });
   const count = make("span", { className: "quiet" });
   const more = make("button", { textContent: "Show more" });
+  // Hidden rows stay in the table, where printing finds them.
   const show = () => {
-    const words = filter.value.toLowerCase().split(/\s+/);
-    const found = rows.filter(({ text }) => words.every((word) => text.includes(word)));
-    const shown = found.slice(0, most);
-    body.replaceChildren(...shown.flatMap(({ row, remarks }) => [row, ...remarks]));
-    count.textContent = `${shown.length} of ${found.length.toLocaleString("en")} shown`;
+    const found = search(items, filter.value);
+    for (const { lines } of shown) for (const line of lines) line.classList.add("off");
+    shown = found.slice(0, most);
+    for (const { lines } of shown) for (const line of lines) line.classList.remove("off");
+    body.prepend(...shown.flatMap(({ lines }) => lines));
+    const among = found.length < items.length ? `, filtered from ${items.length.toLocaleString("en")}` : "";
+    count.textContent = `${shown.length} of ${found.length.toLocaleString("en")} shown${among}`;
     more.hidden = found.length <= most;
   };
   filter.oninput = show;
@@ -45,7 +75,7 @@ for (const table of document.querySelectorAll("table.sortable")) {
     most += MORE;
     show();
   };
-  if (rows.length > FIRST) {
+  if (items.length > FIRST) {
     const tools = make("div", { className: "tools" });
     tools.append(filter, count, more);
     table.parentElement.before(tools);
@@ -53,20 +83,36 @@ for (const table of document.querySelectorAll("table.sortable")) {
 
   const headings = [...table.tHead.querySelectorAll("th")];
   for (const heading of headings) {
-    heading.replaceChildren(make("button", { textContent: heading.textContent }));
+    // A real button would not wrap like the text around it, nor repeat on each printed page.
+    heading.replaceChildren(make("span", { role: "button", tabIndex: 0, textContent: heading.textContent }));
     heading.onclick = () => {
       const ascending = heading.ariaSort !== "ascending";
       for (const other of headings) other.ariaSort = null;
       heading.ariaSort = ascending ? "ascending" : "descending";
-      rows = worstFirst.map((item) => ({ ...item, key: sortKey(item.row.cells[heading.cellIndex]) }));
-      // A status sorts by how bad it is, which is the order that the rows came in.
-      if (heading.textContent !== "Status") rows.sort((a, b) => compare(a.key, b.key));
-      if (!ascending) rows.reverse();
+      items = [...worstFirst];
+      // A leading status sorts by how bad it is, which is the order that the rows came in.
+      if (!heading.matches(".status:first-child")) {
+        for (const item of items) item.key = sortKey(item.row.cells[heading.cellIndex]);
+        items.sort((a, b) => compare(a.key, b.key));
+      }
+      if (!ascending) items.reverse();
       show();
     };
+    heading.onkeydown = (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      heading.click();
+    };
   }
+
+  addEventListener("beforeprint", () => {
+    for (const { lines } of worstFirst) body.append(...lines);
+  });
+  addEventListener("afterprint", show);
   show();
 }
+
+document.querySelectorAll("table.rows").forEach(enliven);
 
 addEventListener("beforeprint", () => {
   for (const fold of document.querySelectorAll("details")) fold.open = true;

@@ -1,0 +1,1 @@
+from browsers import browser, show  # noqa: F401
