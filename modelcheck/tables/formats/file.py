@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import IO, Any
 
+COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
+
 
 @dataclass(frozen=True)
 class File:
@@ -20,5 +22,5 @@ class File:
 
 def ending_of(path: PurePath) -> str:
     """The ending that tells a file's format, with that of its compression."""
-    name = path.name.lower()
-    return PurePath(name.removesuffix(".gz")).suffix + (".gz" if name.endswith(".gz") else "")
+    name = PurePath(path.name.lower())
+    return PurePath(name.stem).suffix + name.suffix if name.suffix in COMPRESSIONS else name.suffix

@@ -1,26 +1,26 @@
 """Tables given in Python. Only the needed columns are converted."""
 
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from modelcheck.errors import ModelcheckError
-from modelcheck.tables.cells.text import as_text
+from modelcheck.tables.formats.arrays import from_array, from_objects, is_a, is_sparse
 from modelcheck.tables.formats.scans import Scan, frame_of
 from modelcheck.tables.raw import EMPTY_ROW, Selection
 
 
 def scan_frame(frame: Any, name: str) -> Scan:
+    """Any frame, query, list of records or dict of arrays. `name` is for messages."""
     if isinstance(frame, pl.DataFrame):
-        return scan_columns(frame.columns, frame.height, frame.get_column)
+        return scan_columns(frame.columns, frame.height, _converting(frame))
     if isinstance(frame, Mapping):
         return _scan_mapping(frame, name)
-    if _is(frame, "pandas", "DataFrame"):
+    if is_a(frame, "pandas", "DataFrame"):
         return _scan_pandas(frame)
-    if _is(frame, "pyarrow", "Table") or _is(frame, "pyarrow", "RecordBatch"):
+    if is_a(frame, "pyarrow", "Table") or is_a(frame, "pyarrow", "RecordBatch"):
         return scan_columns(
             frame.column_names, len(frame), lambda column: from_array(frame[column])
         )
@@ -33,9 +33,8 @@ def scan_frame(frame: Any, name: str) -> Scan:
     return _scan_other(frame, name)
 
 
-def _is(value: object, module: str, kind: str) -> bool:
-    """`isinstance` without an import: what was never imported has made nothing."""
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], kind))
+def _converting(frame: pl.DataFrame) -> Callable[[str], pl.Series]:
+    return lambda name: from_array(frame.get_column(name))
 
 
 def scan_columns(
@@ -44,7 +43,10 @@ def scan_columns(
     column: Callable[[str], pl.Series],
     objects: Callable[[int], Iterable[object]] = lambda row: (),
 ) -> Scan:
-    """`objects` gives a row's Python values: among texts a NaN becomes null, yet is not empty."""
+    """A table that is held whole, and gives one column at a time.
+
+    `objects` gives a row's Python values. Among texts a NaN becomes null, yet its row is not empty.
+    """
 
     def has_nan(row: int) -> bool:
         return any(isinstance(cell, float) and cell != cell for cell in objects(row))
@@ -59,6 +61,7 @@ def scan_columns(
 
 
 def scan_records(rows: Sequence[Mapping[Any, object]]) -> Scan:
+    """A column for each key that any record has."""
     keys = {str(key): key for row in rows for key in row}
     return scan_columns(
         list(keys),
@@ -74,10 +77,10 @@ def _scan_query(header: Sequence[str], run: Callable[[list[int]], pl.DataFrame])
     def frames(selection: Selection) -> list[pl.DataFrame]:
         some = run([header.index(column) for column in selection.columns] or [0])
         try:
-            return [frame_of(header, some.height, selection, some.get_column)]
+            return [frame_of(header, some.height, selection, _converting(some))]
         except pl.exceptions.ColumnNotFoundError:  # it takes the others to tell if a row is empty
             whole = run(list(range(len(header))))
-            return [frame_of(header, whole.height, selection, whole.get_column)]
+            return [frame_of(header, whole.height, selection, _converting(whole))]
 
     return Scan(tuple(header), frames, 0, counted=False)
 
@@ -115,138 +118,54 @@ def _scan_pandas(frame: Any) -> Scan:
 
 def _scan_mapping(mapping: Mapping[Any, Any], name: str) -> Scan:
     arrays = {str(key): _flattened(array) for key, array in mapping.items()}
-    for key, array in arrays.items():
-        shape = getattr(array, "shape", None)
-        if (
-            isinstance(array, str | bytes | Mapping | set)
-            or not hasattr(array, "__len__")
-            or shape == ()
-        ):
-            raise ModelcheckError(
-                f"{name}: {key!r} is a {type(array).__name__}. Give a list or an array."
-            )
-        if shape is not None and len(shape) > 1:
-            remedy = (
-                "for two classes' probabilities, take `[:, 1]`"
-                if shape[1:] == (2,)
-                else 'for scores by class, name them as in `columns={"score": "p_{label}"}`, and '
-                "for labels, take `.argmax(1)`"
-            )
-            raise ModelcheckError(
-                f"{name}: {key!r} has the shape {tuple(shape)}, but a column has one dimension. "
-                f"Give each column under its own key; {remedy}."
-            )
-    lengths = {key: len(array) for key, array in arrays.items()}
+    lengths = {key: _length(array, f"{name}: {key!r}") for key, array in arrays.items()}
     if len(set(lengths.values())) > 1:
         listed = ", ".join(f"{key!r} has {length:,}" for key, length in lengths.items())
         raise ModelcheckError(f"{name}: the arrays differ in length: {listed}.")
-    series = [(key, array) for key, array in arrays.items() if _is(array, "pandas", "Series")]
-    for key, array in series[1:]:
-        if not array.index.equals(series[0][1].index):
+    indexes = [
+        (key, array.index)
+        for key, array in arrays.items()
+        if is_a(array, "pandas", "Series") or is_a(array, "pandas", "DataFrame")
+    ]
+    for key, index in indexes[1:]:
+        if not index.equals(indexes[0][1]):
             raise ModelcheckError(
-                f"{name}: the Series {series[0][0]!r} and {key!r} have different indexes, so their "
-                "rows may not pair up. Align them, or give `.to_numpy()` to pair them by position."
+                f"{name}: {indexes[0][0]!r} and {key!r} have different indexes, so their rows may "
+                "not pair up. Align them, or give `.to_numpy()` to pair them by position."
             )
-    height = next(iter(lengths.values()), 0)
-    plain = [
-        a for a in arrays.values() if isinstance(a, list | tuple) or _is(a, "numpy", "ndarray")
+    of_objects = [
+        array for array in arrays.values() if isinstance(array, list | tuple | np.ndarray)
     ]
     return scan_columns(
         list(arrays),
-        height,
+        next(iter(lengths.values()), 0),
         lambda key: from_array(arrays[key]),
-        lambda row: (array[row] for array in plain),
+        lambda row: (array[row] for array in of_objects),
     )
+
+
+def _length(array: Any, place: str) -> int:
+    """The rows of a list, an array or a matrix. Anything else is no column."""
+    shape = getattr(array, "shape", None)
+    if shape is None and hasattr(array, "__len__"):
+        shape = () if isinstance(array, str | bytes | Mapping | set) else (len(array),)
+    if not shape:
+        raise ModelcheckError(f"{place} is a {type(array).__name__}. Give a list or an array.")
+    if len(shape) > 2 or 0 in shape[1:]:
+        raise ModelcheckError(
+            f"{place} has the shape {tuple(shape)}. Give one value for each row, or a matrix with "
+            "a column for each label."
+        )
+    return int(shape[0])
 
 
 def _flattened(array: Any) -> Any:
     """The shape (n, 1), which neural networks give, is one column."""
-    if tuple(getattr(array, "shape", ()))[1:] != (1,):
+    shape = tuple(getattr(array, "shape", ()))
+    if is_sparse(array) and shape[1:] in ((), (1,)):
+        return array.toarray().ravel()
+    if shape[1:] != (1,):
         return array
-    return array[0] if _is(array, "pyarrow", "Table") else getattr(array, "iloc", array)[:, 0]
-
-
-def from_array(array: Any) -> pl.Series:
-    if isinstance(array, pl.Series):
-        return from_objects(array.to_list()) if array.dtype == pl.Object else array
-    if _is(array, "pyarrow", "Array") or _is(array, "pyarrow", "ChunkedArray"):
-        return _from_arrow(array)
-    if type(array).__module__.startswith("pandas"):
-        return _from_pandas(array)
-    if hasattr(array, "__array__"):
-        import numpy as np
-
-        if isinstance(array, np.ma.MaskedArray):
-            return from_objects(array.tolist())
-        values = np.asarray(array)
-        if values.dtype.kind == "M":
-            return pl.Series(values.astype("datetime64[us]"))
-        if values.dtype.kind in "biuf" and values.dtype.itemsize <= 8:
-            return pl.Series(values.astype(values.dtype.newbyteorder("="), copy=False))
-        array = values.astype(str) if values.dtype.kind == "S" else values
-        return from_objects(array.tolist())
-    return from_objects(list(array))
-
-
-def _from_arrow(array: Any) -> pl.Series:
-    import pyarrow as pa
-
-    if pa.types.is_timestamp(array.type) and (array.type.tz or " ")[0] in "+-":
-        array = array.cast(pa.timestamp(array.type.unit, "UTC"))  # polars knows no fixed offsets
-    return pl.Series(array)
-
-
-def _from_pandas(array: Any) -> pl.Series:
-    import pandas as pd
-    import pyarrow as pa
-
-    values = pd.Series(array, copy=False)
-    dtype = values.dtype
-    if isinstance(dtype, pd.CategoricalDtype):
-        codes = pl.Series(values.cat.codes.to_numpy())
-        return _from_pandas(dtype.categories).gather(codes.set(codes < 0, None))
-    if isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype) or dtype.kind == "c":
-        values = values.astype(str).where(values.notna())
-    elif isinstance(dtype, pd.SparseDtype):
-        values = pd.Series(values.to_numpy())
-    elif pd.api.types.is_object_dtype(dtype) and pd.api.types.infer_dtype(values) != "string":
-        return from_objects(values.where(values.notna(), None).tolist())
-    return _from_arrow(pa.array(values, from_pandas=True))
-
-
-def from_objects(cells: list[Any]) -> pl.Series:
-    """A column of Python values. If their types differ, each is spelt as it would be on its own."""
-    kinds = set(map(type, cells)) - {type(None)}
-    if any(kind.__module__ == "numpy" and kind.__name__ != "ndarray" for kind in kinds):
-        return from_objects([_without_numpy(cell) for cell in cells])
-    if kinds == {int, float} and all(abs(cell) <= 2**53 for cell in cells if type(cell) is int):
-        return pl.Series(cells, dtype=pl.Float64, strict=False)
-    zones = (
-        {cell.tzinfo is None for cell in cells if isinstance(cell, datetime)}
-        if any(issubclass(kind, datetime) for kind in kinds)
-        else ()
-    )
-    if len(kinds) <= 1 and len(zones) <= 1:
-        try:
-            values = pl.Series(cells)
-        except (TypeError, OverflowError, ValueError):
-            values = pl.Series(cells, dtype=pl.Object)
-        if values.dtype != pl.Object:
-            return values
-    if any(
-        issubclass(kind, list | tuple | dict | set) or kind.__name__ == "ndarray" for kind in kinds
-    ):
-        return pl.Series([None if cell is None else [] for cell in cells], dtype=pl.List(pl.Null))
-    return as_text(pl.Series([_spelt(cell) for cell in cells], dtype=pl.String))
-
-
-def _without_numpy(cell: Any) -> Any:
-    if type(cell).__module__ != "numpy" or cell.ndim:
-        return cell
-    return cell.astype("datetime64[us]").item() if cell.dtype.kind == "M" else cell.item()
-
-
-def _spelt(cell: object) -> str | None:
-    if cell is None or type(cell).__name__ in ("NAType", "NaTType") or cell != cell:
-        return None
-    return str(cell)
+    if isinstance(array, np.matrix):
+        return np.asarray(array)[:, 0]
+    return array[0] if is_a(array, "pyarrow", "Table") else getattr(array, "iloc", array)[:, 0]

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from itertools import groupby, islice
 
 import polars as pl
 
-from modelcheck.errors import ModelcheckError, some
+from modelcheck.errors import some
 from modelcheck.parts import PART_ROWS, Local
 from modelcheck.tables.cells.text import is_empty
-from modelcheck.tables.header import folded
-from modelcheck.tables.raw import EMPTY_ROW, Raw, Selection, numbered_row, raw_name
+from modelcheck.tables.header import every_column
+from modelcheck.tables.raw import EMPTY_ROW, FILE, Raw, Selection, Spans, numbered_row, raw_name
 
 KEPT_ROWS = 20_000_000  # a larger table is read again on every visit
 
@@ -26,20 +28,31 @@ class Scan:
     notes: tuple[str, ...] = ()
     place: Callable[[int], str] = numbered_row
     constants: Mapping[str, str | None] = field(default_factory=dict)  # from Hive's folder names
+    timeless: bool = False  # the format has numbers, but holds times as text
 
 
 def gather(name: str, named: Sequence[tuple[str, Scan]], decimal: str | None = None) -> Raw:
     """One table from the files that make it up, each under its name. Columns go by name."""
-    first_name, first = named[0]
     scans = [scan for _, scan in named]
-    header = (*first.header, *first.constants)
-    spellings = [_spellings(header, first_name, scan, file) for file, scan in named]
+    header, spellings = every_column([(file, scan.header, scan.constants) for file, scan in named])
     rows = sum(scan.rows for scan in scans)
     fits = rows <= KEPT_ROWS
+    several = len(scans) > 1
 
-    def frames(selection: Selection) -> Iterator[pl.DataFrame]:
-        for scan, spelling in zip(scans, spellings, strict=True):
-            yield from _frames_of(scan, replace(selection, streamed=not fits), spelling)
+    def frames(numbers: Iterable[int], selection: Selection) -> Iterator[pl.DataFrame]:
+        for number in numbers:
+            for frame in frames_of(scans[number], selection, spellings[number]):
+                yield (
+                    frame.with_columns(pl.lit(number, pl.UInt32).alias(FILE)) if several else frame
+                )
+
+    def parts(selection: Selection) -> Iterator[pl.DataFrame]:
+        selection = replace(selection, streamed=not fits)
+        if selection.head:
+            yield from (frame.head(selection.head) for frame in islice(frames([0], selection), 1))
+            return
+        for _, alike in groupby(range(len(scans)), lambda number: scans[number].separator):
+            yield from in_parts(frames(alike, selection))
 
     def place(index: int) -> str:
         for file, scan in named:
@@ -49,59 +62,63 @@ def gather(name: str, named: Sequence[tuple[str, Scan]], decimal: str | None = N
             index -= height
         return "its last row"
 
-    notes = dict.fromkeys(note for scan in scans for note in scan.notes)
+    notes = [f"{len(scans):,} files"] if several else []
+    if lacking := [column for column in header if any(column not in own for own in spellings)]:
+        notes.append(f"not every file has {some(lacking)}")
     return Raw(
         name,
         header,
-        lambda selection: Local[pl.DataFrame](lambda: in_parts(frames(selection)), fits=fits),
+        lambda selection: Local[pl.DataFrame](lambda: parts(selection), fits=fits),
         rows=rows if all(scan.counted for scan in scans) else None,
         decimal=decimal,
         separators=tuple(scan.separator for scan in scans),
-        notes=(f"{len(scans):,} files", *notes) if len(scans) > 1 else tuple(notes),
-        place=place if len(scans) > 1 else first.place,
+        notes=(*notes, *dict.fromkeys(note for scan in scans for note in scan.notes)),
+        place=place if several else scans[0].place,
+        timeless=any(scan.timeless for scan in scans),
     )
 
 
-def _spellings(header: Sequence[str], first: str, scan: Scan, file: str) -> dict[str, str]:
-    """How this file spells each of the first file's columns."""
-    own = (*scan.header, *scan.constants)
-    if sorted(own) == sorted(header):
-        return {column: column for column in header}
-    theirs, ours = ({folded(name): name for name in names} for names in (header, own))
-    if theirs.keys() == ours.keys() and len(header) == len(theirs) == len(own):
-        return {theirs[folded]: ours[folded] for folded in theirs}
-    raise ModelcheckError(
-        f"{file}: its columns differ from those of {first}, in "
-        f"{some(sorted(theirs.keys() ^ ours.keys()) or own)}. "
-        "The files of one table must have the same columns."
-    )
-
-
-def _frames_of(
+def frames_of(
     scan: Scan, selection: Selection, spelling: Mapping[str, str]
 ) -> Iterator[pl.DataFrame]:
+    """The selection from one file, which may spell a column its own way, or lack it."""
     stored = {
-        spelling[column]: column
+        column: spelling[column]
         for column in selection.columns
-        if spelling[column] not in scan.constants
+        if column in spelling and spelling[column] not in scan.constants
     }
-    spans = selection.spans and (spelling[selection.spans[0]], selection.spans[1])
-    own = Selection(
-        tuple(stored),
-        frozenset(spelling[column] for column in selection.numbers),
-        spans if spans and spans[0] in stored else None,
-        selection.streamed,
+    time, spans = selection.spans or ("", ())
+    folder = scan.constants.get(spelling.get(time, "")) if spans else None
+    if folder and scan.counted and _is_far_from(folder, spans):
+        return
+    own = replace(
+        selection,
+        columns=tuple(stored.values()),
+        numbers=frozenset(stored[column] for column in selection.numbers if column in stored),
+        spans=(stored[time], spans) if spans and time in stored else None,
+        fields={stored[name]: paths for name, paths in selection.fields.items() if name in stored},
     )
     renamed = {
-        raw_name(ours): raw_name(theirs) for ours, theirs in stored.items() if ours != theirs
-    }
-    constants = {
-        raw_name(column): pl.lit(scan.constants[spelling[column]], pl.String)
-        for column in selection.columns
-        if spelling[column] in scan.constants
+        raw_name(ours): raw_name(theirs) for theirs, ours in stored.items() if ours != theirs
     }
     for frame in scan.frames(own):
-        yield frame.rename(renamed).with_columns(**constants) if renamed or constants else frame
+        added = {
+            raw_name(column): pl.lit(scan.constants[spelling[column]], pl.String)
+            if column in spelling
+            else pl.lit(None)
+            for column in selection.columns
+            if column not in stored
+        }
+        yield frame.rename(renamed).with_columns(**added) if renamed or added else frame
+
+
+def _is_far_from(folder: str, spans: Spans) -> bool:
+    """Whether a folder such as `day=2025-01-01` lies outside the spans in any time zone."""
+    try:
+        day = datetime.strptime(folder[:10], "%Y-%m-%d").replace(tzinfo=UTC)
+    except ValueError:
+        return False
+    return all(max(start - day, day - end).days >= 2 for start, end in spans)
 
 
 def in_parts(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
@@ -138,6 +155,8 @@ def flag_empty_rows(frame: pl.DataFrame, columns: Iterable[pl.Series]) -> pl.Dat
     """Add `EMPTY_ROW` if some row is empty in all the columns. Most tables need show only one."""
     empty = None
     for column in columns:
+        if column.dtype == pl.Struct:  # Only some of its fields may have been read.
+            return frame
         # A NaN is what a calculation gave, so its row is there, and lacks a value.
         cells = column.is_null() if column.dtype.is_float() else is_empty(column)
         empty = cells if empty is None else empty & cells
@@ -155,8 +174,8 @@ def frame_of(
     if len(header) < 2:
         return frame
 
-    def every_column() -> Iterator[pl.Series]:
+    def quickest_first() -> Iterator[pl.Series]:
         yield from sorted(chosen, key=lambda values: not values.dtype.is_integer())
         yield from (column(name) for name in header if name not in selection.columns)
 
-    return flag_empty_rows(frame, every_column())
+    return flag_empty_rows(frame, quickest_first())

@@ -1,33 +1,32 @@
-"""Opening a file as text: its compression, its encoding and its line ends."""
+"""A file as blocks of whole lines of UTF-8, whatever its encoding and its line ends."""
 
+import codecs
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO, Any
+from collections.abc import Callable, Generator, Iterator
+from typing import IO
 
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.formats.file import File
 
+BLOCK_BYTES = 4 << 20
 
-def _unzipped(stream: IO[bytes]) -> Any:
-    import pyarrow as pa
-
-    return pa.CompressedInputStream(stream, "gzip")  # half again as fast as Python's own
+Blocks = Generator[bytes, None, None]
+Text = Callable[[int], Blocks]  # reads a file from the top, in blocks of about so many bytes
 
 
-@contextmanager
-def open_text(name: str, file: File, encoding: str | None) -> Iterator[IO[str]]:
-    """The file as text, in which every kind of line end reads as a line feed."""
-    codec = encoding or "utf-8"
-    codec = "utf-8-sig" if codec.lower().replace("_", "-") in ("utf-8", "utf8") else codec
+def read_text(name: str, file: File, encoding: str | None, size: int) -> Blocks:
+    """Blocks of about `size` bytes, in which every line ends with a line feed alone."""
+    try:
+        codec = codecs.lookup(encoding or "utf-8").name
+    except LookupError:
+        raise ModelcheckError(f"{name}: `encoding: {encoding}` is not known.") from None
     with file.open() as stream:
-        content = _unzipped(stream) if file.ending.endswith(".gz") else stream
+        is_utf8 = codec in ("utf-8", "utf-8-sig")
         try:
-            decoded = io.TextIOWrapper(content, codec)
-        except LookupError:
-            raise ModelcheckError(f"{name}: `encoding: {encoding}` is not known.") from None
-        try:
-            yield decoded
+            blocks = _utf8(stream, size) if is_utf8 else _recoded(stream, codec, size)
+            for number, block in enumerate(blocks):
+                block = block if number else block.removeprefix(codecs.BOM_UTF8)
+                yield block if block.endswith(b"\n") else block + b"\n"
         except UnicodeError as error:
             is_marked = getattr(error, "object", b"")[:2] in (b"\xff\xfe", b"\xfe\xff")
             likely = "utf-16" if is_marked else "cp1252"
@@ -35,3 +34,32 @@ def open_text(name: str, file: File, encoding: str | None) -> Iterator[IO[str]]:
                 f"{name}: this is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its "
                 f"`encoding` in the source, as in `{{path: FILE, encoding: {likely}}}`."
             ) from None
+
+
+def _utf8(stream: IO[bytes], size: int) -> Iterator[bytes]:
+    """The bytes are checked but not converted, which would cost as much as parsing them."""
+    rest: list[bytes] = []
+    while chunk := stream.read(size):
+        # A carriage return at the very end may be the first half of a line end.
+        end = (chunk.rfind(b"\n") + 1) or (chunk.rfind(b"\r", 0, -1) + 1)
+        if end:
+            yield _checked(b"".join([*rest, memoryview(chunk)[:end]]))
+            rest = []
+        rest.append(chunk[end:])
+    if last := b"".join(rest):
+        yield _checked(last)
+
+
+def _checked(block: bytes) -> bytes:
+    if not block.isascii():
+        block.decode()
+    if b"\r" not in block:
+        return block
+    block = block.replace(b"\r\n", b"\n")
+    return block.replace(b"\r", b"\n")
+
+
+def _recoded(stream: IO[bytes], codec: str, size: int) -> Iterator[bytes]:
+    with io.TextIOWrapper(stream, codec) as decoded:
+        while block := decoded.read(size) + decoded.readline():
+            yield block.encode()

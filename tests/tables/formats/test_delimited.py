@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from loading import asking, cells, refusal, saved, whole
 
 from modelcheck.errors import ModelcheckError
-from modelcheck.tables.formats import delimited, scans
+from modelcheck.tables.formats import scans
+from modelcheck.tables.formats import text as texts
 from modelcheck.tables.load import load
 from modelcheck.tables.sources import FileSource
 
@@ -95,7 +96,7 @@ def test_an_exact_name_comes_first(tmp_path):
     }
 
 
-def test_an_empty_line_in_one_column_is_a_missing_value(tmp_path, reader=reader):
+def test_an_empty_line_in_one_column_is_a_missing_value(tmp_path, reader):
     assert cells(saved(tmp_path, "p\n1\n\n2\n", reader=reader), p="number") == {"p": [1, None, 2]}
 
 
@@ -132,7 +133,7 @@ def test_a_short_header_is_not_taken_for_a_title(tmp_path):
 
 @pytest.mark.parametrize("kept_rows", [0, 10**6])
 def test_late_cells_decide_for_the_whole_column(tmp_path, monkeypatch, kept_rows):
-    monkeypatch.setattr(delimited, "BLOCK_CHARS", 64)
+    monkeypatch.setattr(texts, "BLOCK_BYTES", 64)
     monkeypatch.setattr(scans, "KEPT_ROWS", kept_rows)
     monkeypatch.setattr(scans, "PART_ROWS", 16)
     text = "n;k;t\n" + "1.200;7;02/03/2025\n" * 50 + "1.200,5;007;03/25/2025\n"

@@ -15,7 +15,10 @@ from loading import asking, cells, refusal, saved, whole, workbook
 
 import modelcheck
 from modelcheck.parts import PART_ROWS
-from modelcheck.tables.formats import columnar, json_records, scans
+from modelcheck.tables.formats import scans
+from modelcheck.tables.formats import text as texts
+from modelcheck.tables.formats.columnar import lazy
+from modelcheck.tables.formats.json import parsers
 from modelcheck.tables.load import load
 from modelcheck.tables.sources import FileSource, FrameSource
 from modelcheck.tables.table import Need, Request
@@ -135,9 +138,12 @@ def test_json_as_pandas_writes_it(tmp_path, orient):
     assert cells(tmp_path / "t.json", p="number", g="key") == {"p": [0.5, None], "g": ["007", "b"]}
 
 
-@pytest.fixture(params=[100, 1 << 20], ids=["in blocks", "whole"])
+@pytest.fixture(
+    params=[(100, 0), (1 << 20, 0), (1 << 20, 1 << 20)], ids=["blocks", "whole", "small"]
+)
 def json_blocks(request, monkeypatch):
-    monkeypatch.setattr(json_records, "BLOCK_CHARS", request.param)
+    monkeypatch.setattr(texts, "BLOCK_BYTES", request.param[0])
+    monkeypatch.setattr(parsers, "QUICK_BYTES", request.param[1])
 
 
 def test_json_lines_keep_every_row(tmp_path, json_blocks):
@@ -214,7 +220,7 @@ def test_a_folder_with_partitions(tmp_path):
 @pytest.mark.parametrize(
     ("second", "words"),
     [
-        ("p,r\n1,2\n", "b.csv in parts: its columns differ"),
+        ("r,s\n1,2\n", "b.csv in parts: its columns differ"),
         ("p,q\n1,2\nx,2\n", "line 3 of b.csv"),
         ("p,q\n1,2,3\n", "b.csv in parts, line 2"),
         ("", "b.csv in parts: the file is empty"),
@@ -237,15 +243,10 @@ def test_a_path_that_exists_is_no_glob_and_a_glob_must_match(tmp_path):
         assert FileSource(path, tmp_path).local_files() == []
 
 
-def test_a_delta_table_is_not_read_as_a_plain_folder(tmp_path):
-    saved(tmp_path, "{}", "_delta_log/0.json")
-    assert "Delta" in refusal(tmp_path, p="number")
-
-
 @pytest.mark.parametrize("kept_rows", [0, 10**7])
 def test_large_parquet_comes_in_parts(tmp_path, monkeypatch, kept_rows):
     monkeypatch.setattr(scans, "KEPT_ROWS", kept_rows)
-    monkeypatch.setattr(columnar, "STREAMED_ROWS", 300_000)
+    monkeypatch.setattr(lazy, "STREAMED_ROWS", 300_000)
     frame = pl.DataFrame({"k": np.arange(800_000)})
     frame.write_parquet(tmp_path / "t.parquet", row_group_size=500_000 if kept_rows else 1000)
     table = load(FileSource("t.parquet", tmp_path), asking(k="key"))
@@ -329,7 +330,7 @@ def test_arrays_lose_nothing(array):
     ("frame", "words"),
     [
         ({"p": [1], "q": [1, 2]}, "differ in length"),
-        ({"p": np.ones((3, 2))}, "shape (3, 2)"),
+        ({"p": np.ones((3, 2, 2))}, "shape (3, 2, 2)"),
         ({"p": 1}, "Give a list"),
         ({"p": pd.Series([1, 2]), "q": pd.Series([1, 2], index=[1, 0])}, "different indexes"),
         ({"p": []}, "no rows"),

@@ -1,0 +1,1 @@
+"""CSV and its kin. `delimited.scan_delimited` reads one file."""

@@ -1,0 +1,1 @@
+"""Workbooks. `workbook.scan_workbook` reads one sheet."""
