@@ -8,6 +8,5 @@ formats/       how a file is laid out
 cells/         what one cell means
 load           reads the stored columns: `suppliers` finds them, `typed` reads, `join` joins
 expressions/   the SQL of conditions and derived columns
-breaches       the rows that break a contract
-computed       adds those to the stored columns: `recipes` orders them, and `steps` runs them
+computed/      adds those, and the breaches of a contract, to the stored columns: as `formula`s
 """

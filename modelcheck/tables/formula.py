@@ -1,13 +1,29 @@
 """What a condition, a derived column and a contract's breach have in common."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import polars as pl
 
 from modelcheck.tables.table import Kind, Need, Table
 
-Columns = Mapping[str, pl.Series]  # those of one part, by their names
+
+class Columns:
+    """The columns of one part, by name, while the computed ones are added to them."""
+
+    def __init__(self, part: pl.DataFrame) -> None:
+        self.named = {column.name: column for column in part}
+        self.height = part.height
+        self._distinct: dict[Need, pl.Series] = {}
+
+    def __getitem__(self, need: Need) -> pl.Series:
+        return self.named[need.column]
+
+    def distinct(self, need: Need) -> pl.Series:
+        """A column's values, which are found once for all who ask."""
+        if need not in self._distinct:
+            self._distinct[need] = self[need].unique().drop_nulls()
+        return self._distinct[need]
 
 
 @dataclass(frozen=True)
@@ -16,8 +32,7 @@ class Formula:
 
     kind: Kind  # what the need turned out to be
     inputs: frozenset[Need]
-    # From a part's columns and its height. None if the need is its one input under another name.
-    compute: Callable[[Columns, int], pl.Series] | None = None
+    compute: Callable[[Columns], pl.Series] | None = None  # None for a copy of its one input
 
 
 class InputFault(Exception):

@@ -41,7 +41,7 @@ def inputs(need: Need, text: str, request: Request) -> frozenset[Need]:
     values = _translated(text, scope)
     # A trial on two rows finds what polars refuses, such as a pattern that is not valid.
     trial = {used.column: _EXAMPLES.get(used.kind, _EXAMPLES["text"]) for used in scope.needs}
-    _computed(values.expression, frozenset(scope.needs), False, trial, 2)
+    _computed(values.expression, frozenset(scope.needs), False, Columns(pl.DataFrame(trial)))
     return frozenset(scope.needs)
 
 
@@ -110,9 +110,9 @@ def _surveyed(values: Values, scope: Scope, table: Table) -> Kind:
 
 
 def _examples(
-    compute: Callable[[Columns, int], pl.Series], part: pl.DataFrame
+    compute: Callable[[Columns], pl.Series], part: pl.DataFrame
 ) -> Iterator[tuple[bool, str]]:
-    cells = compute({column.name: column for column in part}, part.height).struct.unnest()
+    cells = compute(Columns(part)).struct.unnest()
     yield from cells.filter("present").group_by("reads").agg(pl.col("text").min()).iter_rows()
 
 
@@ -127,12 +127,12 @@ def _plain_errors() -> Iterator[None]:
 
 
 def _computed(
-    expression: pl.Expr, used: frozenset[Need], joined: bool, columns: Columns, height: int
+    expression: pl.Expr, used: frozenset[Need], joined: bool, columns: Columns
 ) -> pl.Series:
-    given = {need.column: columns[need.column] for need in used}
+    given = {need.column: columns[need] for need in used}
     if joined:
-        known = pl.repeat(False, height, eager=True)
-        given |= {need.unknown: columns.get(need.unknown, known) for need in used}
-    frame = pl.DataFrame(given) if given else pl.DataFrame(height=height)
+        known = pl.repeat(False, columns.height, eager=True)
+        given |= {need.unknown: columns.named.get(need.unknown, known) for need in used}
+    frame = pl.DataFrame(given) if given else pl.DataFrame(height=columns.height)
     with _plain_errors():
         return frame.with_columns(expression.alias("value")).get_column("value")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from modelcheck.errors import ModelcheckError, at
+from modelcheck.tables.formula import Columns
 from modelcheck.tables.header import folded
 from modelcheck.tables.table import Kind, Need, Request, Table
 
@@ -26,7 +27,7 @@ class Condition:
         table = Table(Local.of([part]), kinds, (None, None))  # type: ignore[arg-type]
         found = formula(Need(self.text, "condition"), self.text, request, table)
         assert found.compute
-        return found.compute({column.name: column for column in part}, part.height)
+        return found.compute(Columns(part))
 
 
 def parse_condition(text: str, place: str = "where") -> Condition:

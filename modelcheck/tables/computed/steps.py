@@ -25,7 +25,7 @@ class Roles:
 class _Step:
     need: Need
     inputs: tuple[Need, ...]
-    compute: Callable[[Columns, int], pl.Series] | None
+    compute: Callable[[Columns], pl.Series] | None
     home: Side | None  # The need has no value in a row that this table lacks.
 
 
@@ -132,19 +132,19 @@ class Steps:
 def _extended(
     steps: Sequence[_Step], dropped: frozenset[str], part: pl.DataFrame
 ) -> list[pl.DataFrame]:
-    columns = {column.name: column for column in part}
+    columns = Columns(part)
     for step in steps:
-        columns |= _columns_of(step, columns, part.height)
-    kept = {name: column for name, column in columns.items() if name not in dropped}
+        columns.named |= _columns_of(step, columns)
+    kept = {name: column for name, column in columns.named.items() if name not in dropped}
     return [pl.DataFrame(kept) if kept else pl.DataFrame(height=part.height)]
 
 
-def _columns_of(step: _Step, columns: Columns, height: int) -> Columns:
-    need = step.need
-    values = step.compute(columns, height) if step.compute else columns[step.inputs[0].column]
-    flags = [columns[used.unknown] for used in step.inputs if used.unknown in columns]
+def _columns_of(step: _Step, columns: Columns) -> dict[str, pl.Series]:
+    need, named = step.need, columns.named
+    values = step.compute(columns) if step.compute else columns[step.inputs[0]]
+    flags = [named[used.unknown] for used in step.inputs if used.unknown in named]
     unknown = reduce(or_, flags) if flags else None
-    if step.home and (found := columns.get(found_in(step.home))) is not None:
+    if step.home and (found := named.get(found_in(step.home))) is not None:
         values = _only(found, values)
         if step.home != "data":  # As for a stored target or baseline, null says all there is.
             unknown = None

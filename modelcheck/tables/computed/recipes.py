@@ -6,12 +6,12 @@ from dataclasses import replace
 import polars as pl
 
 from modelcheck.errors import ModelcheckError, at
-from modelcheck.tables import breaches
+from modelcheck.tables.computed import breaches
+from modelcheck.tables.computed.steps import Steps
 from modelcheck.tables.formula import Formula, InputFault
 from modelcheck.tables.header import folded
 from modelcheck.tables.load import load
 from modelcheck.tables.sources import Source
-from modelcheck.tables.steps import Steps
 from modelcheck.tables.table import Need, Origin, Request
 
 

@@ -1,4 +1,4 @@
-"""The way in for the checker: a table with its conditions, derived columns and breaches.
+"""A table with its conditions, derived columns and breaches.
 
 What is computed rests on stored columns. Those are read by `tables.load` with the rest, and each
 part then gains its computed columns as it passes.
@@ -10,10 +10,10 @@ from datetime import UTC, datetime
 
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables import load as stored
+from modelcheck.tables.computed.recipes import Recipes
+from modelcheck.tables.computed.steps import Roles, Steps
 from modelcheck.tables.header import fitting, folded
-from modelcheck.tables.recipes import Recipes
 from modelcheck.tables.sources import Source
-from modelcheck.tables.steps import Roles, Steps
 from modelcheck.tables.table import Kind, Need, Request, Table
 
 
