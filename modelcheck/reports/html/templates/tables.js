@@ -112,6 +112,7 @@ function enliven(table) {
   show();
 }
 
+document.documentElement.classList.remove("loading");
 document.querySelectorAll("table.rows").forEach(enliven);
 
 addEventListener("beforeprint", () => {
