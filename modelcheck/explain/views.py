@@ -18,7 +18,7 @@ from modelcheck.version import __version__
 
 FORMAT = 1
 LONGEST_CELL = 5000
-TERMINAL_WIDTH = 110
+TERMINAL_WIDTH = 100
 Suites = Sequence[SuiteFindings]
 Cells = list[list[str]]  # The first row is the headings.
 
@@ -26,7 +26,7 @@ Cells = list[list[str]]  # The first row is the headings.
 class Card(NamedTuple):
     """One miss in words. Users' text in it is printable, but not yet escaped."""
 
-    outcome: str
+    outcome: summary.Outcome
     title: str
     place: str
     lines: list[str]
@@ -34,8 +34,12 @@ class Card(NamedTuple):
     worst: Cells  # A cell keeps its line ends, so that a long answer stays readable.
 
 
-def card(miss: Miss) -> Card:
-    """What the text, the Markdown and the page say of a miss."""
+def cards(suite: SuiteFindings) -> list[Card]:
+    """What the text, the Markdown and the page say of each miss. Failures come first."""
+    return sorted(map(_card, suite.misses), key=lambda card: summary.RANK[card.outcome])
+
+
+def _card(miss: Miss) -> Card:
     result, rule = miss.result, miss.rule
     title = ", in ".join(filter(None, [wording.title(rule), wording.slice_name(result.slice)]))
     lines = [wording.finding(result, rule), *wording.remarks(result), one_line(miss.note or "")]
@@ -109,11 +113,11 @@ def text(report: RunReport, suites: Suites) -> str:
         blocks.append(f"{verdict}  {name}: {tally([suite])}")
         if suite.report.error is not None:
             blocks.append(indent(wording.error(suite.report), "  "))
-        for shown in map(card, suite.misses):
-            lines = [*shown.lines]
-            lines += ["", *_for_terminal(shown.slices)] if shown.slices else []
-            lines += ["", "The worst:", *_for_terminal(shown.worst)] if shown.worst else []
-            head = f"{shown.outcome.upper()}  {shown.title}  ({shown.place})"
+        for card in cards(suite):
+            lines = [*card.lines]
+            lines += ["", *_for_terminal(card.slices)] if card.slices else []
+            lines += ["", "The worst:", *_for_terminal(card.worst)] if card.worst else []
+            head = f"{card.outcome.upper()}  {card.title}  ({card.place})"
             blocks.append(head + "\n" + indent("\n".join(lines), " " * 6))
     return "\n\n".join([*blocks, wording.signature(report.time)]) + "\n"
 
@@ -122,14 +126,14 @@ def _for_terminal(table: Cells) -> list[str]:
     """Aligned columns if they fit. Otherwise each row is a block, with a line for each cell."""
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
-    if all(len(line) <= TERMINAL_WIDTH and "\n" not in line for line in lines):
+    # The first cell is there to be copied, so it is never wrapped, and its length does not count.
+    if sum(widths[1:]) <= TERMINAL_WIDTH * 0.7 and not any("\n" in line for line in lines):
         return lines
     headings, *rows = table
     margin = max(map(len, headings)) + 2
     width = max(TERMINAL_WIDTH - margin, 40)
     lines = []
     for first, *others in rows:
-        # The first cell is there to be copied, so it is never wrapped. Nor is any word split.
         cells = [[first.replace("\n", "\\n")], *(_wrapped(cell, width) for cell in others)]
         for heading, (opening, *rest) in zip(headings, cells, strict=True):
             lines += [heading.ljust(margin) + opening, *(" " * margin + line for line in rest)]
@@ -156,11 +160,11 @@ def markdown(report: RunReport, suites: Suites) -> str:
     for suite in suites:
         blocks.append(f"{code(suite.report.name)}: {tally([suite])}")
         blocks += [f"> {code(line)}" for line in wording.error(suite.report).splitlines()]
-        for shown in map(card, suite.misses):
-            blocks += [f"### {shown.outcome}: {code(shown.title)}", *map(code, shown.lines)]
-            blocks += [table(shown.slices)] if shown.slices else []
-            if shown.worst:
-                worst = table(shown.worst)
+        for card in cards(suite):
+            blocks += [f"### {card.outcome}: {code(card.title)}", *map(code, card.lines)]
+            blocks += [table(card.slices)] if card.slices else []
+            if card.worst:
+                worst = table(card.worst)
                 blocks += ["<details><summary>The worst</summary>", worst, "</details>"]
     return "\n\n".join([*blocks, f"<sub>{wording.signature(report.time)}</sub>"]) + "\n"
 
@@ -176,7 +180,7 @@ def html(report: RunReport, suites: Suites, template: str = "explanation.html") 
         columns = [Column(first, "code"), *(Column(heading, "text") for heading in others)]
         return Table(columns, list(map(Row, rows)))
 
-    helpers = {"card": card, "tally": tally, "table_of": table}
+    helpers = {"cards": cards, "tally": tally, "table_of": table}
     return fill(template, "modelcheck.explain", report=report, suites=suites, **helpers)
 
 

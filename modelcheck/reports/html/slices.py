@@ -62,7 +62,7 @@ def _numbers(result: Result, rule: Rule) -> dict[str, str]:
         "Difference": shown.difference + difference_interval,
         (rule.check.anchor or "").capitalize(): shown.compared_to,
         "Needs": shown.limit,
-        "Interval": shown.interval,
+        "Interval": "" if difference_interval else shown.interval,  # only the one that was judged
         "Rows": f"{result.rows:,}",
         "Support": f"{result.support:,}",
     }

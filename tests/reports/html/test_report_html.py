@@ -165,8 +165,14 @@ def test_an_explanation_shows_ids_whole_and_answers_with_their_lines(show):
 def test_an_explanation_in_a_terminal_wraps_answers_and_never_an_id():
     lines = [line.strip() for line in str(long_answers()).splitlines()]
     assert f"id      {DIGEST}" in lines and "2. Second" in lines
-    assert max(map(len, lines)) <= 110
+    assert max(len(line) for line in lines if "treaty" in line) <= 100
     assert all(f"url = '{url}'" in "\n".join(lines) for url in URLS)
+
+
+def test_an_explanation_lists_failures_before_warnings():
+    rules = [{"check": "rows >= 5", "severity": "warn"}, "rows >= 9"]
+    shown = str(modelcheck.evaluate(rules, data={"x": [1, 2]}).explain())
+    assert shown.index("FAIL  rows") < shown.index("WARN  rows")
 
 
 def test_each_outcome_has_its_own_shape_on_a_timeline(show):
