@@ -3,18 +3,20 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import polars as pl
 
 from modelcheck.errors import ModelcheckError
 from modelcheck.parts import Parts
 from modelcheck.tables.cells.conversion import converted, settled
-from modelcheck.tables.cells.evidence import Evidence, Fact, Seen, evidence
-from modelcheck.tables.cells.numbers import plain_numbers
-from modelcheck.tables.cells.options import ParseOptions, Run, runs_of
+from modelcheck.tables.cells.evidence import Evidence, Seen, evidence
+from modelcheck.tables.cells.numbers import may_hold_numbers, plain_numbers
+from modelcheck.tables.cells.options import ParseOptions, Run, by_file, runs_of
 from modelcheck.tables.cells.readings import Reading
 from modelcheck.tables.cells.text import as_whole_numbers
 from modelcheck.tables.cells.times import INSTANT
+from modelcheck.tables.cells.totals import EdgeSum, edge_sums, refuse_totals
 from modelcheck.tables.contract import ColumnType
 from modelcheck.tables.raw import EMPTY_ROW, FILE, Raw, Selection, Spans, raw_name
 from modelcheck.tables.table import Kind, Need, Request
@@ -28,7 +30,8 @@ _KIND_OF_TYPE: dict[ColumnType | None, Kind] = {
     "category": "key",
 }
 
-Found = tuple[tuple[Need | None, int, Fact], Seen]  # With no need, the fact is about the rows.
+Found = tuple[tuple[Any, int, Any], Seen | EdgeSum]
+"""What a survey yields: a need, a column to sum or None for the rows; a file; and a fact."""
 
 
 @dataclass(frozen=True)
@@ -83,12 +86,20 @@ def read_columns(raw: Raw, names: Mapping[Need, str], request: Request, role: st
             yield (None, 0, "empty"), Seen(int(part.get_column(EMPTY_ROW).sum()))
         for rows in _rows_of_use(spans, part):
             yield from _survey(options, rows)
+            yield from _sums(summed, bool(spans), rows)
 
+    summed = _summed(names, options)
     found = _gathered(parts, survey)
     read, empty, height = (_rows(found, fact) for fact in ("read", "empty", "kept"))
     known = raw.count() if raw.count and hint else raw.rows
     if not (rows := (read if known is None else known) - empty):
         raise ModelcheckError(f"{raw.name}: the table has no rows.")
+    sums = {
+        column: {file: facts["sum"] for file, facts in files.items()}
+        for column, files in found.items()
+        if isinstance(column, tuple)
+    }
+    refuse_totals(raw, sums)
     parts = parts.expand(partial(_rows_of_use, spans))
     shown = {need: found.get(need, {}) for need in names}
     return Columns(raw, role, names, options, parts, shown, height, rows, empty)
@@ -172,13 +183,33 @@ def _survey(options: Mapping[Need, ParseOptions], part: pl.DataFrame) -> Iterato
             yield (need, file, fact), seen
 
 
+def _summed(names: Mapping[Need, str], options: Mapping[Need, ParseOptions]) -> dict[str, Need]:
+    """For each column that may hold a total, the need that has gone furthest in reading numbers."""
+    kinds = ("key", "natural", "number")
+    return {names[need]: need for kind in kinds for need in names if options[need].kind == kind}
+
+
+def _sums(summed: Mapping[str, Need], has_spans: bool, part: pl.DataFrame) -> Iterator[Found]:
+    runs = runs_of(part)
+    for name, need in summed.items():
+        values = part.get_column(need.column)
+        if values.dtype.is_numeric() or (need.kind != "key" and may_hold_numbers(values)):
+            for file, cells in by_file(values, runs):
+                for mark, own in edge_sums(cells, has_spans):
+                    yield ((name, mark), file, "sum"), own
+
+
 def _gathered(
     parts: Parts[pl.DataFrame], survey: Callable[[pl.DataFrame], Iterable[Found]]
-) -> Mapping[Need | None, Evidence]:
-    found: dict[Need | None, dict[int, dict[Fact, Seen]]] = {}
-    for (need, file, fact), seen in parts.total(survey, Seen.plus).items():
-        found.setdefault(need, {}).setdefault(file, {})[fact] = seen
+) -> Mapping[Any, Mapping[int, Any]]:
+    found: dict[Any, dict[int, Any]] = {}
+    for (subject, file, fact), seen in parts.total(survey, _plus).items():
+        found.setdefault(subject, {}).setdefault(file, {})[fact] = seen
     return found
+
+
+def _plus(first: Any, later: Any) -> Any:
+    return first.plus(later)
 
 
 def _rows(found: Mapping[Need | None, Evidence], fact: str) -> int:

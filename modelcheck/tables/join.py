@@ -82,7 +82,7 @@ def join(tables: Mapping[Side, Columns], plan: Plan) -> Table:
     filled = {need: sides for need, sides in suppliers.items() if has_column(need, readings[need])}
     flags = [found_in(side) for side in tables] if found else []
     finish = partial(_finished, filled, readings, plan.target, flags)
-    stored = {need: tables[sides[0]].raw for need, sides in filled.items() if need.kind == "stored"}
+    stored = {need: tables[sides[0]] for need, sides in filled.items() if need.kind == "stored"}
     return Table(
         joined.expand(finish).keep(),
         {need: reading.kind for need, reading in readings.items()},
@@ -90,8 +90,10 @@ def join(tables: Mapping[Side, Columns], plan: Plan) -> Table:
         {need: sides[0] for need, sides in suppliers.items() if sides[0] != "data"},
         faults=faults,
         widths={need: reading.width for need, reading in readings.items() if reading.width},
-        untyped=frozenset(need for need, raw in stored.items() if any(raw.separators)),
-        timeless=frozenset(need for need, raw in stored.items() if raw.timeless),
+        untyped=frozenset(
+            need for need, own in stored.items() if own.raw.is_untyped(own.names[need])
+        ),
+        timeless=frozenset(need for need, own in stored.items() if own.raw.timeless),
     )
 
 

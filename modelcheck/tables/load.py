@@ -10,6 +10,7 @@ from dataclasses import replace
 from modelcheck.errors import ModelcheckError
 from modelcheck.progress import step
 from modelcheck.tables.columns import Columns, read_columns
+from modelcheck.tables.formats.fields import with_fields
 from modelcheck.tables.header import folded
 from modelcheck.tables.ids import SideFault
 from modelcheck.tables.join import join
@@ -67,6 +68,8 @@ def _read(
     """Start again without a table that proves unusable, so that it leaves no trace on the rest."""
     names = [need.name for need in request.needs] + list(roles.ids if len(sources) > 1 else ())
     wanted = frozenset(map(folded, names))
+    fields = {*names, *(need.name for need in request.optional | request.patterns)}
+    headers: dict[Side, tuple[str, ...]] = {}
     raws: dict[Side, Raw] = {}
     left_out: dict[Side, str] = {}
     while True:
@@ -77,10 +80,11 @@ def _read(
                 raise SideFault(sides[1], f"`{sides[1]}` is joined on an id. {remedy}")
             for side in (side for side in sides if side not in raws):
                 with _blaming(side, sources[side]):
-                    raws[side] = sources[side].open(wanted, role if side == "data" else side)
+                    raw = sources[side].open(wanted, role if side == "data" else side)
+                    headers[side], raws[side] = raw.header, with_fields(raw, fields)
             usable = {side: raws[side] for side in sides}
             table = _table(sources, usable, left_out, request, roles, role, strict)
-            return replace(table, header=raws["data"].header, side_faults=left_out)
+            return replace(table, header=headers["data"], side_faults=left_out)
         except SideFault as fault:
             if strict:
                 raise ModelcheckError(fault.message) from None

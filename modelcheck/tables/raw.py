@@ -59,6 +59,11 @@ class Raw:
     # The message for each wanted nested field that no record has, by its name as written.
     absent: Mapping[str, str] = field(default_factory=dict)
     timeless: bool = False  # the format has numbers, but holds times as text, as JSON does
+    untyped: frozenset[str] = frozenset()  # columns that are text in any format, as Hive's folders
+
+    def is_untyped(self, column: str) -> bool:
+        """Whether the column's text may stand for any type, as that of delimited text does."""
+        return any(self.separators) or column in self.untyped
 
     @property
     def distinct_columns(self) -> tuple[str, ...]:

@@ -91,12 +91,12 @@ def _inside(pieces: Sequence[Piece], timed: Sequence[Side], names: list[str]) ->
     for side in dict.fromkeys(owner for owner, _ in pieces):
         for part in in_parts(piece for owner, piece in pieces if owner == side):
             rows = part.select(*names, pl.col(_INSIDE) if side in timed else pl.lit(True))
-            own = pl.col(rows.columns[-1])
+            is_inside = pl.col(rows.columns[-1])
             for flag in flags.values():
                 rows = rows.join(flag, names, "left", maintain_order="left")
-            stays = pl.coalesce(*flags, own)
+            stays = pl.coalesce(*flags, is_inside)
             if side in timed:  # Of the rows that repeat an id, those outside the spans go.
-                stays &= own | ~pl.col(side).fill_null(False)
+                stays &= is_inside | ~pl.col(side).fill_null(False)
             part = part.filter(rows.select(stays).to_series()).drop(*names, _INSIDE, strict=False)
             if part.height:
                 yield side, part

@@ -53,7 +53,7 @@ def typed(columns: Columns, decisions: Decisions) -> Table:
         (origin_of(columns, readings),),
         faults=decisions.faults,
         widths={need: reading.width for need, reading in readings.items() if reading.width},
-        untyped=stored if any(raw.separators) else frozenset(),
+        untyped=frozenset(need for need in stored if raw.is_untyped(columns.names[need])),
         timeless=stored if raw.timeless else frozenset(),
     )
 

@@ -1,5 +1,7 @@
 """Joining targets and a baseline on id."""
 
+from datetime import datetime
+
 import numpy as np
 import polars as pl
 import pytest
@@ -115,3 +117,50 @@ def test_a_join_needs_an_id(tmp_path):
     source = saved(tmp_path, "y\n1\n")
     with pytest.raises(ModelcheckError, match="id: NAME"):
         load(source, Request(frozenset({Y})), targets=source, target="y")
+
+
+def on_two_columns(data, targets, **options):
+    request = Request(frozenset({Y, P}), **options)
+    return load(source_of(data), request, targets=source_of(targets), id=["s", "t"], target="y")
+
+
+HOURS = [datetime(2025, 1, 13, hour) for hour in (1, 2, 1)]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        HOURS,
+        pl.Series(HOURS).dt.replace_time_zone("Europe/Berlin").dt.convert_time_zone("Asia/Tokyo"),
+        ["2025-01-13T00:00:00Z", "2025-01-13 02:00", "13/01/2025 01:00"],
+    ],
+)
+@pytest.mark.parametrize("own", [HOURS, [hour.isoformat() for hour in HOURS]])
+def test_times_in_an_id_match_as_instants(own, times):
+    data = {"s": ["a", "a", "b"], "t": own, "p": [1, 2, 3]}
+    targets = pl.DataFrame({"s": ["a", "a", "b"], "t": times, "y": [1, 2, 3]}).reverse()
+    rows = whole(on_two_columns(data, targets, timezone="Europe/Berlin"))
+    assert sorted(rows.select(P.column, Y.column).rows()) == [(1, 1), (2, 2), (3, 3)]
+
+
+def test_dates_of_an_unknown_order_match_as_text():
+    ids = {"s": [1, 1], "t": ["01/02/2025", "02/01/2025"]}
+    rows = whole(on_two_columns(ids | {"p": [1, 2]}, ids | {"y": [1, 2]}))
+    assert rows.select(P.column, Y.column).rows() == [(1, 1), (2, 2)]
+
+
+def test_the_columns_of_an_id_do_not_run_together():
+    data = {"s": ["a, b", "a"], "t": ["c", "b, c"], "p": [1, 2]}
+    assert whole(on_two_columns(data, {"s": ["a"], "t": ["b, c"], "y": [2]})).height == 2
+    with pytest.raises(ModelcheckError, match="'a, 1' occurs more than once in 's', 't'"):
+        on_two_columns(data, {"s": ["a", "a", "a"], "t": [1, 2, 1], "y": [1, 1, 1]})
+
+
+def test_lists_and_stored_cells_pass_through_a_join():
+    tags, stored = Need("y", "list"), Need("extra", "stored")
+    data = {"id": [1], "p": [0.5], "y": [["b", "a"]], "extra": pl.Series([{"k": 1}])}
+    table = joined(data, (P, tags, stored), targets={"id": [1, 2], "y": ['["a", "b"]', "[]"]})
+    assert column(table, tags.column) == [["a", "b"], []]
+    assert column(table, stored.column) == [{"k": 1}, None]
+    with pytest.raises(ModelcheckError, match="disagree"):
+        joined(data, (P, tags), targets={"id": [1], "y": ['["a"]']})

@@ -79,6 +79,8 @@ def converted(
             values = values.cast(pl.String)
             values = values.set(is_missing(values, options.missing), None)
         return positions(values, reading.width) if reading.width else as_lists(values)
+    if not is_plain(values.dtype):
+        return values.cast(dtype) if reading.width else nulls(len(values), dtype)
     if reading.kind == "number":
         return _without_own_words(_as_numbers(values, runs, reading, dtype, options), options)
     if reading.kind == "text":

@@ -26,6 +26,11 @@ def plain_numbers(text: pl.Series, words: frozenset[str]) -> pl.Series | None:
     return numbers
 
 
+def may_hold_numbers(values: pl.Series) -> bool:
+    """Whether this is text with some cell that looks like a number. Words are ruled out quickly."""
+    return values.dtype == pl.String and values.str.contains(_MAY_BE_NUMBER).any()
+
+
 def _swapped(text: pl.Series) -> pl.Series:
     if text.str.contains(".", literal=True).any():
         return text.str.replace_many({".": ",", ",": "."})

@@ -48,7 +48,8 @@ def decide(evidence: Evidence, options: ParseOptions, has_commas: Callable[[int]
     if nested := sorted(str(dtype) for dtype in dtypes if not is_plain(dtype)):
         if kind == "number" and (matrix := _as_matrix(evidence, dtypes)):
             return matrix
-        raise BadCell(None, f"holds {nested[0]}, not one value in each row")
+        if not options.lenient or kind == "key":
+            raise BadCell(None, f"holds {nested[0]}, not one value in each row")
     if kind == "natural":
         kind = _natural_kind(evidence, dtypes, options)
     if kind == "number":

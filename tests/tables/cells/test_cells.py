@@ -224,6 +224,8 @@ def test_a_stray_cell_is_named_and_does_not_change_its_column(usual, stray):
         ("boolean", ["yes", "maybe"], [1, None]),
         ("time", ["2025-01-01", "x"], [utc(2025, 1, 1), None]),
         ("number", [date(2025, 1, 1)], [None]),
+        ("number", [{"a": 1}], [None]),
+        ("time", [b"x"], [None]),
         ("category", [1, 2], ["1", "2"]),
     ],
 )

@@ -40,6 +40,13 @@ def test_a_table_that_meets_no_need_still_has_its_rows():
     assert whole(loaded({"a": [1, 2]}, {Y})).height == 2
 
 
+def test_a_nested_field_is_a_need_like_any_other():
+    score, gone = Need("out.score", "number"), Need("out.scor", "number")
+    table = loaded({"out": [{"score": 0.5}]}, {score, gone})
+    assert (whole(table).rows(), table.header) == ([(0.5,)], ("out",))
+    assert "no record has the field 'out.scor'" in table.faults[gone]
+
+
 def test_the_header_alone(tmp_path):
     assert columns_of(saved(tmp_path, "Report\nY;p\n1;2\n"), ["y"]) == ("Y", "p")
 
