@@ -144,10 +144,12 @@ def awkward():
         ),
         every="day",
     )
+    hours = (result(0.7, slice={"hour": f"2026-11-01T{n:02}:00+01:00"}) for n in range(24))
+    hourly = rule(*hours, every="hour")
     columns = tuple(f"column_{n}" for n in range(30))
     faulty = replace(rule(result(0.599991)), failing_rows=RowSample(columns, (columns, columns)))
     outcomes = daily("pass", "skipped", "warn", "pass", "inconclusive", "fail", "skipped", "fail")
-    rules = suite(wide, usual, estimated, faulty, unchecked(), outcomes, *contract())
+    rules = suite(wide, usual, hourly, estimated, faulty, unchecked(), outcomes, *contract())
     return report(
         replace(rules, confusion=confusion(MOODS)),
         suite(rule(result(0.1, note="x" * 900), name="y" * 900), name="z" * 900),
