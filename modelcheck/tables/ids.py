@@ -36,12 +36,19 @@ class IdReader:
     need: Need
     reading: Reading
     options: ParseOptions
+    has_strays: bool = False  # Some table has an id that is no time among those that are.
+
+    @property
+    def dtype(self) -> pl.DataType | None:
+        """The type of what `read` gives."""
+        return pl.String() if self.has_strays else self.reading.dtype
 
     def read(self, part: pl.DataFrame, runs: list[Run]) -> pl.Series:
         """The ids of a part whose cells are not typed yet."""
         cells = part.get_column(self.need.column)
         if self.reading.dtype != pl.String:
-            return converted(cells, runs, self.reading, self.options)
+            ids = converted(cells, runs, self.reading, self.options)
+            return as_text(ids).fill_null(as_text(cells)) if self.has_strays else ids
         return nulls(len(cells), pl.String()) if cells.dtype.is_nested() else as_text(cells)
 
 
@@ -95,7 +102,7 @@ def _as_times(tables: Mapping[Side, Columns], need: Need) -> dict[Side, IdReader
     """Ids match as instants if every table's are times, by the test for a natural column."""
     if not any(_may_be_times(columns, need) for columns in tables.values()):
         return None
-    readers = {}
+    readers, has_strays = {}, False
     for side, columns in tables.items():
         options = replace(columns.options[need], kind="time", lenient=True)
         surveyed = with_parts(
@@ -103,10 +110,12 @@ def _as_times(tables: Mapping[Side, Columns], need: Need) -> dict[Side, IdReader
             columns.parts.expand(partial(_with_plain_times, need, options)),
         )
         evidence, decisions = surveyed.evidence[need], decided(surveyed, [need])
-        if decisions.faults or 10 * total(evidence, "no time") > total(evidence, "filled"):
+        times = total(evidence, "filled") - total(evidence, "no time")
+        if decisions.faults or 10 * times < 9 * total(evidence, "filled"):
             return None
         readers[side] = IdReader(need, decisions.readings[need], options)
-    return readers
+        has_strays |= times < columns.height
+    return {side: replace(reader, has_strays=has_strays) for side, reader in readers.items()}
 
 
 def _with_plain_times(need: Need, options: ParseOptions, part: pl.DataFrame) -> list[pl.DataFrame]:

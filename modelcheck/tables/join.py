@@ -63,7 +63,7 @@ def join(tables: Mapping[Side, Columns], plan: Plan) -> Table:
             for side, own in decisions.items()
         },
         plan.ids,
-        {name: reader.reading.dtype for name, reader in zip(names, readers["data"], strict=True)},
+        {name: reader.dtype for name, reader in zip(names, readers["data"], strict=True)},
         list(_compared(decisions, plan)),
     )
     parts = {
@@ -173,8 +173,7 @@ def _joined(pieces: Sequence[Piece], layout: _Layout) -> pl.DataFrame | tuple[Si
 def _id_problem(ids: pl.DataFrame, needs: Sequence[Need]) -> str | None:
     for values, need in zip(ids, needs, strict=True):
         if values.has_nulls():
-            what = "empty, or is no time," if values.dtype.is_temporal() else "empty"
-            return f"the id in {need.name!r} is {what} in some rows. A join needs one in every row."
+            return f"the id in {need.name!r} is empty in some rows. A join needs one in every row."
     # Sorted hashes show quickly that nothing repeats. Only if two are equal are the ids compared.
     hashes = ids.hash_rows().to_numpy().copy()
     hashes.sort()

@@ -13,7 +13,15 @@ from modelcheck.tables.cells.readings import stored_types
 from modelcheck.tables.cells.times import INSTANT
 from modelcheck.tables.columns import Columns, TimeFilter, with_parts
 from modelcheck.tables.formats.scans import in_parts
-from modelcheck.tables.ids import IdReader, Piece, id_names, id_readers, in_buckets, read_ids
+from modelcheck.tables.ids import (
+    IdReader,
+    Piece,
+    SideFault,
+    id_names,
+    id_readers,
+    in_buckets,
+    read_ids,
+)
 from modelcheck.tables.join import bucket_count
 from modelcheck.tables.raw import Spans
 from modelcheck.tables.table import Need, Side
@@ -40,11 +48,12 @@ def within_joined(
 ) -> dict[Side, Columns]:
     """Each table's rows whose id lies in the spans, by the first table that gives the id a time."""
     readers, names = id_readers(tables, ids), id_names(ids)
-    filters = {
-        side: _time_filter(columns, time, spans)
-        for side, columns in tables.items()
-        if time in columns.names
-    }
+    filters = {}
+    for side in (side for side, columns in tables.items() if time in columns.names):
+        try:
+            filters[side] = _time_filter(tables[side], time, spans)
+        except ModelcheckError as error:
+            raise SideFault(side, str(error)) from None
     flagged = {
         side: columns.parts.expand(partial(_flagged, readers[side], filters.get(side)))
         for side, columns in tables.items()

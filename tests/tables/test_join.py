@@ -143,6 +143,14 @@ def test_times_in_an_id_match_as_instants(own, times):
     assert sorted(rows.select(P.column, Y.column).rows()) == [(1, 1), (2, 2), (3, 3)]
 
 
+def test_a_word_among_the_times_of_an_id_leaves_them_instants():
+    days = [f"2025-01-{day}" for day in range(10, 20)]
+    data = {"s": [1] * 11, "t": [*days, "later"], "p": range(11)}
+    targets = {"s": [1] * 11, "t": [*(f"{day}T00:00Z" for day in days), "later"], "y": range(11)}
+    rows = whole(on_two_columns(data, targets))
+    assert rows[P.column].to_list() == rows[Y.column].to_list() == list(range(11))
+
+
 def test_dates_of_an_unknown_order_match_as_text():
     ids = {"s": [1, 1], "t": ["01/02/2025", "02/01/2025"]}
     rows = whole(on_two_columns(ids | {"p": [1, 2]}, ids | {"y": [1, 2]}))

@@ -131,6 +131,13 @@ def test_a_row_that_the_model_left_out_stays_unless_its_own_time_is_outside():
     ]
 
 
+def test_a_bad_time_spoils_only_a_table_that_the_spans_can_do_without():
+    good, bad = {"id": [1], "p": [1], "t": [day(5)]}, {"id": [1], "p": [1], "t": ["soon"]}
+    assert "'soon'" in loaded(good, {T, P, OLD}, days=[5], baseline=bad).faults[OLD]
+    with pytest.raises(ModelcheckError, match="'soon'"):
+        loaded(bad, {T, P, OLD}, days=[5], baseline=good)
+
+
 def test_a_join_with_no_row_in_the_spans():
     data, targets = {"id": [1], "p": [1], "t": [day(1)]}, {"id": [1], "y": [1]}
     table = loaded(data, {T, P, Y}, days=[5], targets=targets)
