@@ -189,3 +189,113 @@ def test_any_text_is_refused_or_read_as_the_standard_parser_reads_it(tmp_path_fa
     assert not any(any(row[2:]) for row in rows)
     expected = [row[:2] for row in rows if any(row)]
     assert letters(zip(read["a"], read["b"], strict=True)) == letters(expected)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(
+    rows=st.lists(st.lists(st.sampled_from(["x", "x", "x", "", '"x,x"']), min_size=2, max_size=6))
+)
+def test_a_long_row_is_refused_though_its_columns_are_not_needed(tmp_path_factory, rows):
+    rows = [["x"] * 4, *filter(any, rows)]
+    source = saved(tmp_path_factory.getbasetemp(), "\n".join(["a,b,c,d", *map(",".join, rows)]))
+    if any(len(row) > 4 for row in rows):
+        assert "too many cells" in refusal(source, b="key")
+    else:
+        assert cells(source, b="key") == {"b": [row[1].strip('"') or None for row in rows]}
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("1,a,b,c\n2,a,b\n3,a,b,c,d\n", "line 4: the row has too many cells"),
+        ("1,a,b,c\np,q,r,s\n", "line 3: the header is repeated"),
+        ('1,5" disk,b,c\n2,a,b,c\n3,3" disk,b,c\n', ["1", "2", "3"]),
+        ("1,a,b,c\n , , , \n,a,b, \n", ["1", None]),
+    ],
+)
+def test_unneeded_columns_hide_nothing(tmp_path, rows, expected):
+    source = saved(tmp_path, "p,q,r,s\n" + rows)
+    if isinstance(expected, str):
+        assert expected in refusal(source, p="key")
+    else:
+        assert cells(source, p="key") == {"p": expected}
+
+
+TEXTS = ['5"', 'say "x", twice', "a,\\", '{"a": "b\\n"}', "two\nlines", "C:\\dir", '"']
+
+
+@pytest.mark.parametrize("block", [16, 1 << 20])
+@pytest.mark.parametrize("as_spark", [True, False])
+def test_quotes_as_spark_and_as_the_standard_write_them(tmp_path, monkeypatch, block, as_spark):
+    def written(text):
+        if not set(text) & set('",\n'):
+            return text
+        if as_spark:
+            return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+        return '"' + text.replace('"', '""') + '"'
+
+    monkeypatch.setattr(texts, "BLOCK_BYTES", block)
+    for chosen in (TEXTS, TEXTS[:1], TEXTS[:1] * 2, TEXTS[1:]):
+        source = saved(tmp_path, "t,p\n" + "".join(f"{written(text)},1\n" for text in chosen))
+        assert cells(source, t="key", p="number") == {"t": chosen, "p": [1] * len(chosen)}
+
+
+def test_a_long_cell_leaves_the_standard_library_s_limit_alone(tmp_path):
+    limit = csv.field_size_limit()
+    source = saved(tmp_path, f'p,t\n1,"{"x" * 2 * limit}"\n2,5" disk\n')
+    assert cells(source, p="number") == {"p": [1, 2]}
+    assert csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize(
+    ("text", "separator"),
+    [
+        ("1,0.5,Åre\n0,0.25,007\n", None),
+        ("\n1;0,5;Åre\n0;0,25;007\n", None),
+        ("  1\t 0.5   Åre \n\n0 0.25\t007", " "),
+        ('1  0.5 "Åre"\r\n0 0.25  "007"\r\n', " "),
+    ],
+)
+def test_a_file_with_no_header(tmp_path, reader, text, separator):
+    source = saved(tmp_path, text, header=tuple(NEEDS), separator=separator, reader=reader)
+    assert cells(source, **NEEDS) == CLEAN
+
+
+def test_blanks_inside_quotes_do_not_separate(tmp_path):
+    source = saved(tmp_path, 'a   b\n"x  y" 1\n""  2\n', separator=" ")
+    assert cells(source, a="key", b="number") == {"a": ["x  y", None], "b": [1, 2]}
+
+
+@pytest.mark.parametrize(
+    ("text", "separator", "words"),
+    [
+        ("1,0.5\n", None, "names 3 columns, but the first row has 2"),
+        ("1 0.5 a\n", None, "`separator`"),
+        ("y,p,city\n1,0.5,a\n", None, "own header"),
+        ("truth,score,town\n1,0.5,a\n", None, "own header"),
+        ("1,0.5,a\n1,oops,a\n", None, "line 2: 'oops'"),
+        ("1 0.5 a\n1  a\n", " ", "line 2: the row has too few cells"),
+    ],
+)
+def test_a_header_that_does_not_fit_is_refused(tmp_path, text, separator, words):
+    source = saved(tmp_path, text, header=tuple(NEEDS), separator=separator)
+    assert words in refusal(source, **NEEDS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,0.5\n0,0.2\n",
+        "a,NA\nb,1\na,2\n",
+        "cat,dog\ndog,dog\n",
+        "2027-01-02,a\n2027-01-03,b\n",
+        "7\n",
+    ],
+)
+def test_a_first_row_is_never_the_header(tmp_path, text):
+    assert "looks like a row" in refusal(saved(tmp_path, text))
+
+
+@pytest.mark.parametrize("header", ["id,2026,2027", ",0,1"])
+def test_a_header_may_have_numbers_for_names(tmp_path, header):
+    assert whole(load(saved(tmp_path, f"{header}\n1,0.5,0.5\n"), asking())).height == 1

@@ -1,6 +1,8 @@
 """One sheet of an Excel workbook."""
 
+from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -24,7 +26,7 @@ from modelcheck.tables.header import folded
 from modelcheck.tables.raw import Selection
 
 _FAILURES = {"NA": "#N/A", "Div0": "#DIV/0!", "Name": "#NAME?"}
-_AMBIGUOUS = r"^\s*[+-]?[1-9]\d{0,2},\d{3}\s*%?\s*$"
+_NUMBER_WITH_COMMA = r"^[^\p{L}]*\d,\d[^\p{L}]*$"
 
 
 def scan_workbook(name: str, content: bytes, options: ReadOptions, wanted: frozenset[str]) -> Scan:
@@ -59,14 +61,14 @@ def scan_workbook(name: str, content: bytes, options: ReadOptions, wanted: froze
             f"{name}, {place(repeat)}: the header is repeated among the rows. Remove it."
         )
 
+    def read_as(index: int, dtype: str) -> pl.Series:
+        return pl.DataFrame(cells(above, dtype)).to_series(index)
+
     def column(title: str) -> pl.Series:
         index = header.index(title)
         values, spelt = stored.to_series(index), text.to_series(index)
         if values.dtype == pl.String or values.null_count() > spelt.null_count():
-            values = spelt
-            if spelt.cast(pl.Float64, strict=False).is_not_null().any():
-                exact = pl.DataFrame(cells(above, "float")).to_series(index)
-                values = _mixed(spelt, exact, options.decimal)
+            values = _mixed(spelt, partial(read_as, index), options.decimal)
         if marked and values.dtype == pl.String:  # These are missing whatever `missing` lists.
             values = values.replace("#N/A", None)
         if merged:
@@ -102,18 +104,23 @@ def _header(
     return top[index], index + 1
 
 
-def _mixed(spelt: pl.Series, exact: pl.Series, decimal: str | None) -> pl.Series:
-    """A column of both numbers and text, as text. `exact` has each cell that reads as a number."""
+def _mixed(spelt: pl.Series, read_as: Callable[[str], pl.Series], decimal: str | None) -> pl.Series:
+    """A column of both numbers and text, as text. `read_as` reads it again, as another type."""
     rounded = spelt.cast(pl.Float64, strict=False)  # The reader cuts numbers to nine decimals.
+    if rounded.is_null().all():
+        return spelt
+    exact = read_as("float")
     spelt = exact.cast(pl.String).zip_with((rounded != exact).fill_null(False), spelt)
-    fractions = (exact.is_finite() & (exact != exact.floor()) & rounded.is_not_null()).arg_true()
-    if decimal is None and spelt.str.contains(_AMBIGUOUS).any():
-        # A stored 1.5 says nothing of what the text 1,200 means, so it is spelt with no mark.
-        return spelt.scatter(fractions, [_unmarked(number) for number in exact.gather(fractions)])
-    return spelt
+    if decimal != "," and not spelt.str.contains(_NUMBER_WITH_COMMA).any():
+        return spelt
+    # A stored 1.5 has no decimal mark, so it must neither vouch for one nor be read under one.
+    is_stored = read_as("boolean").is_not_null()  # No text converts to a boolean.
+    rows = (is_stored & (exact != exact.floor())).arg_true()
+    return spelt.clone().scatter(rows, [_unmarked(number) for number in exact.gather(rows)])
 
 
 def _unmarked(number: float) -> str:
+    """1.5 as 15e-1."""
     sign, digits, exponent = Decimal(repr(number)).as_tuple()
     return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
 
