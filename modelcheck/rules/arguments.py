@@ -10,6 +10,7 @@ from modelcheck.metrics.declaration import Argument, Metric, Param
 from modelcheck.rules import scalars
 from modelcheck.rules.shapes import distinct
 from modelcheck.rules.suite import Average, Opaque
+from modelcheck.tables.expressions import parse_condition
 
 _ARGUMENT = re.compile(
     r"""\s*+(?:(\w++)\s*+=\s*+)?+("[^"]*+"|'[^']*+'|(?!["'])[^,()]*+)\s*+(?:,|\Z)"""
@@ -139,9 +140,7 @@ def _value(texts: list[str], param: Param, metric: Metric) -> Argument:
         case "columns":
             return distinct(tuple(map(_unquoted, texts)))
         case "condition":
-            from modelcheck.tables.expressions.where import parse_condition
-
-            return parse_condition(text).text
+            return parse_condition(text, metric.name).text
         case "choice":
             return _chosen(text, what, param.choices)
         case "flag":

@@ -7,6 +7,7 @@ from modelcheck.errors import ModelcheckError, did_you_mean
 from modelcheck.metrics.declaration import Metric
 from modelcheck.rules.nodes import Node
 from modelcheck.rules.suite import Check, Columns, Cutoff, Opaque, Rule, Suite
+from modelcheck.tables.expressions import parse_condition
 
 # An option that does nothing without another.
 NEEDS = {"delay": "last", "benefit_of_doubt": "confidence"}
@@ -49,8 +50,6 @@ def _uses_each(check: Check) -> bool:
     names: list[object] = []
     for name, value in check.arguments:
         if kinds.get(name) == "condition":
-            from modelcheck.tables.expressions.where import parse_condition
-
             names += [need.name for need in parse_condition(str(value)).needs]
         elif kinds.get(name) in ("column", "columns"):
             names += value if isinstance(value, tuple) else [value]

@@ -7,7 +7,7 @@ from typing import Any, get_args
 from modelcheck.errors import ModelcheckError, did_you_mean, some
 from modelcheck.metrics.declaration import Unit
 from modelcheck.rules import scalars
-from modelcheck.rules.suite import Anchor, Check, Limit, Operator
+from modelcheck.rules.suite import Anchor, Check, Limit, Opaque, Operator
 
 _ANCHOR = rf"(?P<anchor>(?ai:{'|'.join(get_args(Anchor))}))"
 _ANCHOR_FIRST = re.compile(rf"{_ANCHOR}(?:\s*(?P<sign>[-+*])\s*(?P<amount>\S.*))?")
@@ -85,7 +85,8 @@ def scale(check: Check) -> tuple[str, Unit, float, float]:
 
 
 def _amount(text: str, check: Check) -> float:
-    if scale(check)[1] == "seconds" and text[-1].isalpha():
+    may_be_time = scale(check)[1] == "seconds" or isinstance(check.metric, Opaque)
+    if may_be_time and text[-1].isalpha():
         return scalars.duration(text).total_seconds()
     return scalars.number(text)
 

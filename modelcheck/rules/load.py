@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from modelcheck.errors import at
 from modelcheck.metrics import plugins
 from modelcheck.metrics.declaration import Metric
 from modelcheck.rules import consistency
@@ -18,10 +19,12 @@ from modelcheck.rules.nodes import Node
 from modelcheck.rules.rule import build_rule
 from modelcheck.rules.shapes import record
 from modelcheck.rules.suite import Baseline, Clause, Columns, Rule, Suite
+from modelcheck.tables.expressions import check_derived
 
 Overrides = Mapping[str, Node]
 """Keys from outside the file. `rules`, `plugins` and `extends` add, and mappings merge."""
 
+MAX_DERIVED = 1000
 _FILE = record(KEYS)
 
 
@@ -86,6 +89,12 @@ def _plugins(named: tuple[tuple[str, Node], ...]) -> tuple[plugins.Plugin, ...]:
 
 
 def _derived(written: Mapping[str, tuple[str, Node]]) -> tuple[tuple[str, str], ...]:
+    names = list(written)
+    for position, (name, (text, node)) in enumerate(written.items()):
+        if position == MAX_DERIVED:
+            raise node.error(f"`derive` may name at most {MAX_DERIVED:,} columns.")
+        with at(node.place):
+            check_derived(name, text, names[:position], names[position + 1 :])
     return tuple((name, text) for name, (text, _) in written.items())
 
 

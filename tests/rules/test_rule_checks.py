@@ -43,6 +43,13 @@ def parse(text):
         ("0.5 <= f1 <= baseline + 0.1", "f1", [(">=", 0.5), ("<=", 0.1, "baseline")]),
         ("gap(mcc) <= 1.5", "mcc", [("<=", 1.5)]),
         ("ratio(mae) >= 80%", "mae", [(">=", 0.8)]),
+        ("average(mcc) >= -0.5", "mcc", [(">=", -0.5)]),
+        ("rows >= usual * 0.7", "rows", [(">=", 0, "usual", 0.7)]),
+        ("mean(passed) >= 95%", "mean", [(">=", 0.95)]),
+        ("1 <= count(a <= b) < 9", "count", [(">=", 1), ("<", 9)]),
+        ("gap(f1) <= baseline", "f1", [("<=", 0, "baseline")]),
+        ("ratio(mae) >= baseline", "mae", [(">=", 0, "baseline")]),
+        ("bias >= baseline", "bias", [(">=", 0, "baseline")]),
     ],
 )
 def test_limits(text, metric, limits):
@@ -67,6 +74,17 @@ def test_limits(text, metric, limits):
         ("recall(label=don't know)", [], "don't know", None, None),
         ("recall(label='a, b')", [], "a, b", None, None),
         ("GAP(fbeta(2, label=each))", [2], "each", None, "gap"),
+        ("coverage(low, high)", ["low", "high"], None, None, None),
+        ("cost(1, fn=5)", [1, 5], None, None, None),
+        ("quantile(choices[0].score, 95%)", ["choices[0].score", 0.95], None, None, None),
+        ("duplicate_rate(order, 'a, b')", [("order", "a, b")], None, None, None),
+        ("duplicate_rate(column=id)", [("id",)], None, None, None),
+        ("kappa(weights=Quadratic)", ["quadratic"], None, None, None),
+        ("exact_match(normalize=TRUE)", [True], None, None, None),
+        ("f1(average=samples)", [], None, "samples", None),
+        ("share(g IN ('a)', 'b') OR x>=1)", ["g IN ('a)', 'b') OR x>=1"], None, None, None),
+        ("gap(share(condition = 1))", ["condition = 1"], None, None, "gap"),
+        ("average(estimated(fbeta(2)))", [2], None, None, "average"),
     ],
 )
 def test_parameters(term, values, label, average, spread):
@@ -130,6 +148,28 @@ def test_parameters(term, values, label, average, spread):
         ("error_quantile(95) <= 1", "Did you mean 95%?"),
         ("within(5%) >= 0.5", "without %"),
         ("cost(fp=1", "put quotes around"),
+        ("coverage(lower=a, b) > 0.5", "name=value"),
+        ("duplicate_rate(a, a) <= 0", "twice"),
+        ("kappa(weights=square) > 0", "linear, quadratic"),
+        ("exact_match(normalize=1) > 0", "true, false"),
+        ("share > 0.5", "share(CONDITION)"),
+        ("share(x >) > 0.5", "SQL"),
+        ("roc_auc(average=samples) > 0.5", "reads scores"),
+        ("age(ts) <= usual", "no `usual`"),
+        ("flip_rate <= baseline", "Give a number"),
+        ("estimated(mae) < 1", "cannot be estimated"),
+        ("estimated(f1) > baseline", "a number, reference or overall"),
+        ("estimated(f1) > usual", "a number, reference or overall"),
+        ("estimated(f1(average=samples)) > 0.5", "one label a row"),
+        ("estimated(gap(f1)) < 0.1", "gap(estimated(...))"),
+        ("estimated(estimated(f1)) > 0.1", "one metric"),
+        ("log_loss >= baseline - 0.01", "`log_loss <= baseline + 0.01`"),
+        ("reference + 0.1 > fbeta(2)", "`fbeta(2) > reference - 0.1`"),
+        ("mse >= usual * 0.9", "`mse <= usual * 1.1`"),
+        ("fpr >= overall", "`fpr <= overall`"),
+        ("gap(recall) >= baseline", "`gap(recall) <= baseline`"),
+        ("ratio(mae) <= baseline", "`ratio(mae) >= baseline`"),
+        ("average(mae) >= baseline", "`average(mae) <= baseline`"),
         ("gap() <= 0.1", "one metric"),
         ("gap(ratio(f1)) <= 0.1", "one metric"),
         ("f1 >= 0." + "7" * 1000, "at most 1,000"),
@@ -138,6 +178,10 @@ def test_parameters(term, values, label, average, spread):
 def test_refusals(text, says):
     with pytest.raises(ModelcheckError, match=re.escape(says)):
         parse(text)
+
+
+def test_an_estimate_is_marked():
+    assert [parse(f"{term} > 0.5").estimated for term in ("f1", "Estimated(f1)")] == [False, True]
 
 
 def test_the_checks_in_the_manual():

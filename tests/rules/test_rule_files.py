@@ -1,6 +1,7 @@
 """From YAML to a Suite: every key, the defaults, the refusals, and the schema."""
 
 import hashlib
+import re
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from every_key import EVERY_KEY, POLICY
 
 from modelcheck import ModelcheckError
 from modelcheck.rules.keys import KEYS, json_schema
+from modelcheck.rules.keys.columns import COLUMNS
 from modelcheck.rules.keys.rule import OPTIONS
 from modelcheck.rules.load import default_name, load_suite
 from modelcheck.rules.suite import Baseline, Columns, Waiver
@@ -210,6 +212,12 @@ def test_refusals_give_the_line(load, text, line, says):
 def test_a_huge_file_is_refused(load):
     with pytest.raises(ModelcheckError, match="at most 2,000,000 bytes"):
         load(top("#" * 2_000_000))
+
+
+def test_the_manual_has_a_row_for_every_key():
+    page = (Path(__file__).parents[2] / "docs/rule-files.md").read_text(encoding="utf-8")
+    rows = " ".join(re.findall(r"(?m)^\| (.*?) \|", page))
+    assert {*KEYS, *OPTIONS, *COLUMNS} - {*re.findall(r"`(\w+)`", rows)} == {"check"}
 
 
 def test_the_schema_takes_a_file_with_every_key():

@@ -119,13 +119,13 @@ def test_titles_as_wide_as_the_table_are_passed_over():
     assert value("accuracy", "t.csv") == 1
 
 
-@pytest.mark.parametrize("last", ["Total;7,5;7", "grand total:;7,5;\n;;\n;;", "SUM;;7"])
+@pytest.mark.parametrize("last", ["Total;18,5;18", "grand total:;18,5;18\n;;\n;;"])
 def test_a_row_of_totals_is_refused(last):
-    text = f"shop;y_true;y_pred\na;1;4\nb;2,5;2\nc;4;1\n{last}\n"
+    text = f"shop;y_true;y_pred\na;1;4\nb;2,5;2\nc;4;1\nd;5;6\ne;6;5\n{last}\n"
     write("t.csv", text)
     workbook("t.xlsx", Scores=[line.split(";") for line in text.splitlines()])
     for table in ("t.csv", "t.xlsx"):
-        with refused(table, "looks like the total"):
+        with refused(table, "row of totals"):
             value("r2", table)
 
 

@@ -1,11 +1,9 @@
 """The keys of a contract, and the rules that they stand for."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any, get_args
 
-from modelcheck.errors import ModelcheckError, some
-from modelcheck.rules import scalars
+from modelcheck.errors import ModelcheckError, at
 from modelcheck.rules.keys.rule import SEVERITY
 from modelcheck.rules.nodes import Node
 from modelcheck.rules.shapes import (
@@ -23,44 +21,32 @@ from modelcheck.rules.shapes import (
 )
 from modelcheck.rules.sources import SOURCE
 from modelcheck.rules.suite import Check, Clause, Limit, Rule
-from modelcheck.tables.contract import ColumnContract, ColumnType, ContractKey
+from modelcheck.tables.contract import (
+    ColumnContract,
+    ColumnType,
+    ContractKey,
+    check_bounds,
+    check_pattern,
+    read_bound,
+)
 
 _CELL_KEYS: tuple[ContractKey, ...] = ("type", "values", "pattern", "min", "max", "unique", "in")
 
 
-def bound(text: str) -> Any:
-    """What a `min` or a `max` stands for: a number or a time."""
-    if re.fullmatch(scalars.NUMBER, text):
-        return scalars.number(text)
-    if not re.match(r"\d{4}-\d\d-\d\d", text):
-        raise ModelcheckError(
-            f"{some([text])} is neither a number nor a time. Write it like 0.5 or 2027-03-01."
-        )
-    return scalars.moment(text)
-
-
-def _bound_as_typed(text: str) -> str:
-    bound(text)
+def _bound(text: str) -> str:
+    read_bound(text)
     return text
 
 
 def _pattern(node: Node) -> str:
-    import polars as pl
-
     TEXT.read(node)
     pattern = str(node.text)  # with its outer spaces, which mean something here
-    try:
-        pl.Series([""]).str.contains(pattern)
-    except pl.exceptions.PolarsError as error:
-        cause = re.search("(?m)^error: (.*)", str(error))
-        raise node.error(
-            f"{some([pattern])} is not a regular expression that can be used here: "
-            f"{cause[1] if cause else 'it is too large'}."
-        ) from None
+    with at(node.place):
+        check_pattern(pattern)
     return pattern
 
 
-_BOUND = scalar(_bound_as_typed, {"type": ["number", "string"]})
+_BOUND = scalar(_bound, {"type": ["number", "string"]})
 _OTHER_COLUMN = record(
     {"data": SOURCE.about("The other table."), "column": TEXT.about("Its column.")},
     required=["data", "column"],
@@ -81,21 +67,7 @@ _KEYS = record(
 )
 
 
-def _consistent(keys: dict[str, Any]) -> dict[str, Any]:
-    ends = [bound(keys[key]) for key in ("min", "max") if key in keys]
-    kinds = {"number" if isinstance(end, float) else "time" for end in ends}
-    declared = keys.get("type", "category").replace("integer", "number")
-    if len(kinds) > 1:
-        raise ModelcheckError("`min` and `max` must both be numbers, or both be times.")
-    if kinds and declared not in (*kinds, "category"):
-        raise ModelcheckError(
-            f"a column of the type {keys['type']} cannot have a {kinds.pop()} as `min` or `max`."
-            + (" For its length, give a `pattern`." if declared == "text" else "")
-        )
-    # A time with an offset and one without cannot be ordered before the zone is known.
-    is_ordered = len({getattr(end, "tzinfo", None) is None for end in ends}) == 1
-    if is_ordered and ends[0] > ends[-1]:
-        raise ModelcheckError("`min` is above `max`, so no value can meet both. Swap them.")
+def _with_use_for_tolerate(keys: dict[str, Any]) -> dict[str, Any]:
     if keys.get("tolerate") and not any(keys.get(key) for key in _CELL_KEYS):
         raise ModelcheckError(
             "`tolerate` has no key to apply to. For rows with no value, write `missing: SHARE`."
@@ -105,7 +77,7 @@ def _consistent(keys: dict[str, Any]) -> dict[str, Any]:
 
 def _column(node: Node) -> Any:
     """`{}` asks only that the column be there, with a value in every row."""
-    return {} if node.entries == {} else _KEYS.then(_consistent).read(node)
+    return {} if node.entries == {} else _KEYS.then(_with_use_for_tolerate).read(node)
 
 
 CONTRACT = mapping_of(
@@ -117,6 +89,8 @@ def column_rules(column: str, keys: Mapping[str, Any], node: Node) -> Iterator[R
     """One rule for each key of a column, after those that every column has."""
     described = {key: keys.get(key) for key in ("type", "values", "pattern", "min", "max")}
     contract = ColumnContract(column, **described, within=keys.get("in"))
+    with at(node.place):
+        check_bounds(contract)
     shares: dict[ContractKey, float] = {"present": 0.0, "missing": keys.get("missing", 0.0)}
     shares |= {key: keys.get("tolerate", 0.0) for key in _CELL_KEYS if keys.get(key)}
     places = node.entries or {}

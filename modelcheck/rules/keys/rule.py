@@ -26,11 +26,10 @@ from modelcheck.rules.shapes import (
     short_or_long,
 )
 from modelcheck.rules.suite import Cutoff, Period, Severity, Waiver
+from modelcheck.tables.expressions import parse_condition
 
 
 def _condition(node: Node) -> str:
-    from modelcheck.tables.expressions.where import parse_condition
-
     text = TEXT.read(node)
     with at(node.place):
         return parse_condition(text).text
