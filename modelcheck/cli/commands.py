@@ -1,9 +1,10 @@
-"""Every command. `check` and `explain` have a file of their own."""
+"""Every command. `check`, `explain` and `history` have files of their own."""
 
 import json
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from datetime import UTC, datetime
 from pathlib import Path
 
 import click
@@ -16,6 +17,7 @@ from modelcheck.cli.terminal import complain, show
 from modelcheck.errors import ModelcheckError, counted
 from modelcheck.metrics.plugins import Plugin, catalogue, find, with_installed
 from modelcheck.rules.keys import json_schema
+from modelcheck.rules.options import refuse_repeats
 from modelcheck.rules.suite import Suite
 from modelcheck.version import __version__
 
@@ -78,19 +80,50 @@ def init(table: str, columns: Sequence[str], positive: Sequence[str], output: Pa
 
 @modelcheck.command()
 @click.argument("paths", metavar="RULES...", nargs=-1, required=True, type=options.PATH)
-def lint(paths: Sequence[Path]) -> int:
+@click.option("--merged", is_flag=True, help="Print each file with those that it extends.")
+@click.option("--strict", is_flag=True, help="Exit 1 if there is a note.")
+def lint(paths: Sequence[Path], merged: bool, strict: bool) -> int:
     """Check rule files without reading data."""
+    from modelcheck.lint import merged_text, notes
+    from modelcheck.reports.wording import printable
+
     with redirect_stdout(sys.stderr):
         loaded = gate.load(paths, {})
     suites = [suite for suite in loaded if isinstance(suite, Suite)]
     errors = [str(report.error) for report in loaded if not isinstance(report, Suite)]
-    for error in errors:
+    # Many files may extend one policy, whose faults and notes are worth saying once.
+    for error in dict.fromkeys(errors):
         complain(error)
+    noted = dict.fromkeys(note for suite in suites for note in notes(suite, datetime.now(UTC)))
+    for note in noted:
+        show(printable(f"note: {note}"), error=merged)
     if errors:
         return 2
-    rules = sum(len(suite.rules) for suite in suites)
-    show(f"No faults in {counted(rules, 'rule')} of {counted(len(suites), 'file')}.")
-    return 0
+    if merged:
+        show(printable("\n---\n".join(merged_text(suite.file) for suite in suites if suite.file)))
+    rules = counted(sum(len(suite.rules) for suite in suites), "rule")
+    but = f", but {counted(len(noted), 'note')}" if noted else ""
+    show(f"No faults in {rules} of {counted(len(suites), 'file')}{but}.", error=merged)
+    return int(strict and bool(noted))
+
+
+@modelcheck.command()
+@click.argument("paths", metavar="OLD NEW | RULES...", nargs=-1, required=True, type=options.PATH)
+@options.single("--since", "GIT_REF", "Compare RULES with what they were at this commit or branch.")
+@options.formats("text", "markdown", "json")
+def diff(paths: Sequence[Path], since: Sequence[str], format: str) -> int:
+    """List changes to rules as tighter, looser or changed.
+
+    Exits 1 unless the new gate is at least as strict. It reads no table and runs no plugin.
+    """
+    from modelcheck.diff import changes_between, changes_since, render
+
+    refuse_repeats("--since", since)
+    if not since and len(paths) != 2:
+        raise click.UsageError("Give two files, OLD and NEW, or --since GIT_REF and the rules.")
+    changes = changes_since(since[0], paths) if since else changes_between(*paths)
+    show(render(changes, format))
+    return 0 if all(change.is_safe for change in changes) else 1
 
 
 @modelcheck.command()
