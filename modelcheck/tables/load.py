@@ -12,13 +12,12 @@ from modelcheck.progress import step
 from modelcheck.tables.columns import Columns, read_columns
 from modelcheck.tables.formats.fields import with_fields
 from modelcheck.tables.header import folded
-from modelcheck.tables.ids import SideFault
 from modelcheck.tables.join import join
 from modelcheck.tables.raw import Raw
 from modelcheck.tables.sources import Source
 from modelcheck.tables.sources.secrets import guarded, hide
-from modelcheck.tables.spans import within, within_joined
-from modelcheck.tables.suppliers import Roles, plan_columns
+from modelcheck.tables.spans import within
+from modelcheck.tables.suppliers import Roles, SideFault, plan_columns
 from modelcheck.tables.table import Request, Side, Table
 from modelcheck.tables.typed import decided, typed
 
@@ -117,7 +116,7 @@ def _table(
             with _blaming(side, sources[side]):
                 own_role = role if side == "data" else side
                 tables[side] = read_columns(raw, plan.columns[side], whole, own_role)
-        table = join(within_joined(tables, plan.ids, *spans) if spans else tables, plan)
+        table = join(tables, plan, spans)
     return replace(table, faults={**plan.faults, **table.faults})
 
 

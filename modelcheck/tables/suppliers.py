@@ -6,11 +6,17 @@ from dataclasses import dataclass, replace
 
 from modelcheck.errors import ModelcheckError, did_you_mean, some
 from modelcheck.tables.header import find_column, fitting, folded
-from modelcheck.tables.ids import SideFault
 from modelcheck.tables.raw import Raw
 from modelcheck.tables.table import Kind, Need, Request, Side
 
 _COMPARED_AS: tuple[Kind, ...] = ("list", "number", "key")
+
+
+class SideFault(Exception):
+    """Why a table cannot be joined. If it is `data`, no other table can be joined to it."""
+
+    def __init__(self, side: Side, message: str) -> None:
+        self.side, self.message = side, message
 
 
 @dataclass(frozen=True)

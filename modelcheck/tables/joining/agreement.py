@@ -1,9 +1,36 @@
 """Joined tables that each hold the target must agree on it."""
 
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+
 import polars as pl
 
 from modelcheck.tables.cells.numbers import read_numbers
 from modelcheck.tables.cells.text import as_text, filled
+from modelcheck.tables.suppliers import Plan, SideFault
+from modelcheck.tables.table import Need, Side
+from modelcheck.tables.typed import Decisions, has_column
+
+
+def targets_to_compare(
+    decisions: Mapping[Side, Decisions], plan: Plan
+) -> Iterator[tuple[Side, Side, Need]]:
+    """The first way of reading the target that suits both of two tables."""
+    for first, second in combinations(decisions, 2):
+        met = {
+            side: [
+                need
+                for need in plan.truths
+                if (reading := decisions[side].readings.get(need)) and has_column(need, reading)
+            ]
+            for side in (first, second)
+        }
+        source, copy = (second, first) if second == "targets" else (first, second)
+        unread = [fault for need in met[source] if (fault := decisions[copy].faults.get(need))]
+        if shared := [need for need in met[first] if need in met[second]]:
+            yield first, second, shared[0]
+        elif unread:  # A copy that cannot be read cannot be shown to agree.
+            raise SideFault(second, unread[0])
 
 
 def first_disagreement(left: pl.Series, right: pl.Series) -> tuple[int, str, str] | None:

@@ -1,32 +1,22 @@
-"""The ids that tables are joined on: one spelling for all tables, and buckets of equal ids."""
+"""The ids that tables are joined on, in one spelling for all tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 
-import numpy as np
 import polars as pl
 
-from modelcheck.parts import Parts
 from modelcheck.tables.cells.conversion import converted, settled
 from modelcheck.tables.cells.options import ParseOptions, Run, runs_of
 from modelcheck.tables.cells.readings import Reading, stored_types, total
 from modelcheck.tables.cells.text import EXACT_IN_FLOAT, as_text, is_text, nulls
 from modelcheck.tables.cells.times import time_facts
 from modelcheck.tables.columns import Columns, with_parts
+from modelcheck.tables.suppliers import SideFault
 from modelcheck.tables.table import Need, Side
 from modelcheck.tables.typed import decided
 
 _WIDE_INTEGERS = {pl.UInt64(), pl.Int128(), pl.UInt128()}
-
-Piece = tuple[Side, pl.DataFrame]
-
-
-class SideFault(Exception):
-    """Why a table cannot be joined. If it is `data`, no other table can be joined to it."""
-
-    def __init__(self, side: Side, message: str) -> None:
-        self.side, self.message = side, message
 
 
 @dataclass(frozen=True)
@@ -137,31 +127,3 @@ def _may_be_times(columns: Columns, need: Need) -> bool:
                 yield None, True
 
     return any(map(is_text, dtypes)) and bool(columns.parts.total(has_times, max))
-
-
-def in_buckets(
-    parts: Mapping[Side, Parts[pl.DataFrame]], names: Sequence[str], count: int
-) -> Parts[tuple[int, list[Piece]]]:
-    """The rows of all tables, regrouped so that equal ids meet."""
-    pieces = [own.expand(partial(_with_side, side)) for side, own in parts.items()]
-    every = reduce(lambda first, second: first.plus(second), pieces)
-    return every.regroup(partial(_by_bucket, count, names))
-
-
-def _with_side(side: Side, part: pl.DataFrame) -> list[Piece]:
-    return [(side, part)]
-
-
-def _by_bucket(count: int, names: Sequence[str], piece: Piece) -> Iterator[tuple[int, Piece]]:
-    side, part = piece
-    if count == 1 or not part.height:
-        yield 0, piece
-        return
-    buckets = part.select(names).hash_rows() % count
-    numbers = buckets.cast(pl.UInt16 if count < 1 << 16 else pl.UInt32).to_numpy()
-    ordered = part[numbers.argsort(kind="stable")]  # For 16 bits, this is a radix sort.
-    start = 0
-    for bucket, height in enumerate(np.bincount(numbers).tolist()):
-        if height:
-            yield bucket, (side, ordered.slice(start, height))
-        start += height
