@@ -14,15 +14,16 @@ class Columns:
     def __init__(self, part: pl.DataFrame) -> None:
         self.named = {column.name: column for column in part}
         self.height = part.height
-        self._distinct: dict[Need, pl.Series] = {}
+        self._distinct: dict[Need, pl.Series | None] = {}
 
     def __getitem__(self, need: Need) -> pl.Series:
         return self.named[need.column]
 
-    def distinct(self, need: Need) -> pl.Series:
-        """A column's values, which are found once for all who ask."""
+    def distinct(self, need: Need) -> pl.Series | None:
+        """A column's values, found once for all who ask. None if too few repeat to save work."""
         if need not in self._distinct:
-            self._distinct[need] = self[need].unique().drop_nulls()
+            repeats = (first := self[need].head(2048)).n_unique() < 0.98 * len(first)
+            self._distinct[need] = self[need].unique().drop_nulls() if repeats else None
         return self._distinct[need]
 
 

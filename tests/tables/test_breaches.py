@@ -41,6 +41,16 @@ def test_a_row_with_no_value_breaks_only_missing(tmp_path):
     assert broken({"x": [float("nan"), None, 1.0]}, "max", max="0") == [2]
 
 
+@pytest.mark.parametrize("repeats", [1, 50])
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
+def test_cells_that_repeat_are_judged_as_those_that_do_not(repeats, dtype):
+    table = {"n": range(5 * repeats), "x": pl.Series(["a", "b", None, "NA", ""] * repeats, dtype=dtype)}
+    terms = {"values": ("a",), "pattern": "a", "within": (source_of({"id": ["a"]}), "id")}
+    assert len(broken(table, "missing", **terms)) == 3 * repeats
+    for key in ("values", "pattern", "in"):
+        assert broken(table, key, **terms) == list(range(1, 5 * repeats, 5))
+
+
 def test_a_listed_missing_word_is_a_value(tmp_path):
     table, terms = csv(tmp_path, "NA", "null", "DE"), {"values": ("NA",), "pattern": "D."}
     assert broken(table, "missing", **terms) == [1]

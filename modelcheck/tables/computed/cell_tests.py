@@ -27,7 +27,7 @@ class Cells:
 
     stored: pl.Series
     read: pl.Series  # as the numbers or times that the key is about, with null for other cells
-    distinct: Callable[[], pl.Series]
+    distinct: Callable[[], pl.Series | None]
 
     def all(self, answer: bool) -> pl.Series:
         """The same answer for every cell."""
@@ -37,10 +37,8 @@ class Cells:
         """A test that is made once for each distinct value. A list or a record fails it."""
         if not is_plain(self.stored.dtype):
             return self.all(False)
-        # Where few cells repeat, as among ids, finding the distinct ones costs more than it saves.
-        if (first := self.stored.head(1 << 14)).n_unique() > 0.9 * len(first):
+        if (distinct := self.distinct()) is None:
             return keeps(self.stored)
-        distinct = self.distinct()
         breaking = distinct.filter(~keeps(distinct).fill_null(False))
         return ~self.stored.is_in(breaking.implode()) if len(breaking) else self.all(True)
 
