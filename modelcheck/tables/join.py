@@ -24,7 +24,7 @@ from modelcheck.tables.joining.spans import within_joined
 from modelcheck.tables.joining.supply import joined_reading, supplied, usable_suppliers
 from modelcheck.tables.raw import Spans
 from modelcheck.tables.suppliers import Plan, SideFault
-from modelcheck.tables.table import Side, Table, found_in
+from modelcheck.tables.table import Need, Side, Table, found_in
 from modelcheck.tables.typed import Decisions, decided, has_column, typed_parts
 
 MOST_LOCAL_BUCKETS = 64
