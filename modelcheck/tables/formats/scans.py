@@ -155,6 +155,8 @@ def flag_empty_rows(frame: pl.DataFrame, columns: Iterable[pl.Series]) -> pl.Dat
     """Add `EMPTY_ROW` if some row is empty in all the columns. Most tables need show only one."""
     empty = None
     for column in columns:
+        if column.dtype.is_numeric() and not column.has_nulls():
+            return frame
         if column.dtype == pl.Struct:  # Only some of its fields may have been read.
             return frame
         # A NaN is what a calculation gave, so its row is there, and lacks a value.

@@ -8,6 +8,7 @@ import numpy as np
 BLANK = " "  # As a separator it stands for any run of blanks and tabs.
 MOST_CELL_BYTES = 16_000_000  # A quote that stays open for longer is taken for a stray one.
 
+_CACHED_BYTES = 1 << 19  # This many stay in the processor's cache.
 _SPARK_CELL = re.compile(rb'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
 _ESCAPED = re.compile(rb'\\(["\\])')
 _QUOTED_WORD = re.compile(rb'(?<![^ \t\n])("(?:[^"]++|"")*+")(?=[ \t\n])')
@@ -55,7 +56,9 @@ def _end_of_rows(block: bytes) -> int:
 
 def count(block: bytes, character: str) -> int:
     """NumPy counts several times faster than `bytes.count`, and lets other threads run."""
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+    codes = np.frombuffer(block, np.uint8)
+    pieces = (codes[start : start + _CACHED_BYTES] for start in range(0, len(codes), _CACHED_BYTES))
+    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
 
 
 def is_well_quoted(block: bytes, separator: str) -> bool:

@@ -92,7 +92,7 @@ def _floats_first(columns: list[pl.Series]) -> list[pl.Series]:
 
 def _selected(frame: pl.DataFrame, places: list[int], selection: Selection) -> pl.DataFrame:
     chosen = [
-        frame.get_column(str(place)).rechunk().alias(name)
+        frame.get_column(str(place)).alias(name)
         for place, name in zip(places, selection.names, strict=True)
     ]
     return pl.DataFrame(chosen) if chosen else pl.DataFrame(height=frame.height)
