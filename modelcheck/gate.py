@@ -9,6 +9,7 @@ from pathlib import Path
 from modelcheck.cache import Cache
 from modelcheck.errors import ModelcheckError
 from modelcheck.report import Report
+from modelcheck.reports.run import WHOLE_RUN
 from modelcheck.results import SuiteReport
 from modelcheck.rules import ENDINGS
 from modelcheck.rules.consistency import require_tables
@@ -70,7 +71,7 @@ def _check(suite: Suite, now: datetime) -> SuiteReport:
 
 def broken(*errors: str) -> Report:
     """The report of a run that could not start, or did not finish."""
-    suites = (SuiteReport("modelcheck", error=error) for error in errors)
+    suites = (SuiteReport(WHOLE_RUN, error=error) for error in errors)
     return Report(tuple(suites), datetime.now(UTC))
 
 

@@ -1,5 +1,6 @@
 """`evaluate` and `assert_passes`."""
 
+import doctest
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pytest
 from command_line import cli, folder  # noqa: F401
 
 import modelcheck
-from modelcheck import ModelcheckError, assert_passes, evaluate
+from modelcheck import ModelcheckError, assert_passes, evaluate, history
 
 ARRAYS = {"y_true": np.array([1, 1, 0]), "y_pred": [1, 0, 0]}
 
@@ -122,3 +123,56 @@ def test_assert_passes_shows_each_miss_and_only_those():
 def test_every_public_name_loads():
     assert all(getattr(modelcheck, name) is not None for name in modelcheck.__all__)
     assert not hasattr(modelcheck, "evaluat")
+
+
+@pytest.mark.parametrize("public", [evaluate, assert_passes, modelcheck.Report, history.append])
+def test_the_examples_in_docstrings_run(public):
+    """A class's example comes first, and sets up those of its methods."""
+    found = doctest.DocTestFinder().find(public)
+    found[0].examples = [example for test in found for example in test.examples]
+    failed, tried = doctest.DocTestRunner().run(found[0])
+    assert (failed, tried > 0) == (0, True)
+
+
+def test_the_reference_names_all_that_is_public():
+    page = (Path(__file__).parents[1] / "docs/python-api.md").read_text("utf-8")
+    members = [*modelcheck.__all__, *dir(modelcheck.Report), *modelcheck.Result._fields]
+    assert [name for name in members if name[0] != "_" and f"`{name}" not in page] == []
+
+
+@pytest.mark.parametrize("call", [evaluate, assert_passes])
+@pytest.mark.parametrize("keys", [{"data": "absent.csv"}, {"now": "never"}])
+def test_an_error_carries_a_report(call, keys):
+    with pytest.raises(ModelcheckError) as raised:
+        call("good.yaml", **keys)
+    assert raised.value.report.errors == [str(raised.value)]
+
+
+def test_metrics_are_named_for_what_was_measured():
+    rules = [
+        "recall >= 0.1",
+        {"check": "recall >= 0.9", "severity": "warn"},
+        "fbeta(0.5) > 0",
+        "f1(average=macro) > 0",
+        {"check": "gap(accuracy) <= 1", "by": "g"},
+        {"check": "precision > 0", "by": "g", "name": "hits / alerts"},
+        {"check": "rows > 0", "where": "id > 5"},
+        {"check": "rows > 0", "where": "id < 5"},
+        {"check": "fpr < 1", "where": "y_true = 1"},
+    ]
+    assert evaluate(rules, "t.csv").metrics() == pytest.approx(
+        {
+            "recall": 0.6,
+            "fbeta_0.5": 5 / 7,
+            "f1_macro": (2 / 3 + 8 / 11) / 2,
+            "gap_accuracy": 1,
+            "hits_alerts.g_a": 1,
+            "hits_alerts.g_b": 0,
+            "rows_where_id_5": 4,
+            "rows_where_id_5-2": 5,
+        }
+    )
+    assert list(evaluate(["good.yaml", "miss.yaml"]).metrics())[:2] == [
+        "good.precision",
+        "miss.precision",
+    ]

@@ -1,5 +1,6 @@
 """`modelcheck check` and `modelcheck explain`, which take the same options."""
 
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +16,8 @@ from modelcheck.cli import options
 from modelcheck.cli.terminal import complain, has_color, show
 from modelcheck.errors import ModelcheckError
 from modelcheck.report import Report
+from modelcheck.reports.files import Input, format_of
+from modelcheck.reports.formats import for_file
 from modelcheck.rules.keys import NOW
 from modelcheck.rules.nodes import Node
 from modelcheck.rules.options import refuse_repeats
@@ -32,14 +35,24 @@ class Run:
     positive: Sequence[str] = ()
     cutoff: Sequence[str] = ()
     format: str = "text"
-    reports: Sequence[Path] = ()
-    history: Sequence[Path] = ()
+    confidence: Sequence[str] = ()
+    reports: Sequence[str] = ()
+    failing_rows: Sequence[str] = ()
+    history: Sequence[str] = ()
+    notify: Sequence[str] = ()
     now: Sequence[str] = ()
 
-    def plan(self, loaded: Sequence[gate.Loaded] = ()) -> outputs.Outputs:
-        inputs = outputs.inputs(self.paths, [*self.data, *self.baseline], loaded)
+    def named(self) -> outputs.Outputs:
         history = self.history[0] if len(set(self.history)) == 1 else None
-        return outputs.plan(self.reports, history, inputs)
+        return outputs.named(self.reports, self.failing_rows, history, self.notify)
+
+    def inputs(self, loaded: Sequence[gate.Loaded] = ()) -> Iterator[Input]:
+        return outputs.inputs(self.paths, [*self.data, *self.baseline], loaded)
+
+    def notifying(self) -> "Run":
+        """Only `check` goes by the variable, so that looking into a miss pages nobody."""
+        address = os.environ.get("MODELCHECK_NOTIFY", "").strip()
+        return replace(self, notify=[address]) if address and not self.notify else self
 
 
 def mistyped(arguments: Sequence[str], why: str) -> None:
@@ -49,7 +62,8 @@ def mistyped(arguments: Sequence[str], why: str) -> None:
     )
     check.parse_args(lenient, list(arguments))
     run = Run(**{key: value for key, value in lenient.params.items() if value is not None})
-    report = run.plan().deliver(gate.broken(why))
+    run = run.notifying() if arguments[0] == "check" else run
+    report = run.named().prepared(run.inputs()).deliver(gate.broken(why))
     if run.format != "text":
         show(report.render(run.format))
 
@@ -64,16 +78,31 @@ def _run_options(command: Callable[..., int]) -> click.Command:
         options.columns,
         options.positive,
         options.single("--cutoff", "NUMBER", "Predict score >= NUMBER."),
+        options.single("--confidence", "LEVEL", "Judge by intervals of this level, such as 0.95."),
         options.formats("text", "json", "markdown"),
         click.option(
             "--report",
             "reports",
             metavar="FILE",
             multiple=True,
-            type=options.PATH,
+            type=options.PLACE,
             help="Write a report: .json, .html, .md, .xml (JUnit) or .prom.",
         ),
-        options.single("--history", "FILE", "Append the run to this file.", type=options.PATH),
+        options.single(
+            "--failing-rows",
+            "FILE",
+            "Write every row at fault: .parquet or .csv.",
+            type=options.PLACE,
+        ),
+        options.single(
+            "--history", "FILE", "Add the run to a file, or to postgresql://...", type=options.PLACE
+        ),
+        click.option(
+            "--notify",
+            metavar="URL",
+            multiple=True,
+            help="Tell this Apprise address of a closed gate. Or set MODELCHECK_NOTIFY.",
+        ),
         options.single("--now", "TIME", "The time to go by, in ISO 8601."),
     ]
     result: Any = command
@@ -89,14 +118,14 @@ def check(**given: Any) -> int:
 
     Exit status: 0 passed, 1 the gate is closed, 2 something could not be checked.
     """
-    run = Run(**given)
+    run = Run(**given).notifying()
     with _working():
         report, planned = _checked(run)
         report = planned.deliver(report)
     try:
         show(report.render(run.format, color=has_color()))
     except Exception as error:  # the reports must agree with the exit status
-        replace(planned, history=None).deliver(gate.broken(gate.message(error)))
+        outputs.Outputs(planned.reports).deliver(gate.broken(gate.message(error)))
         raise
     is_on_screen = (
         run.format == "text"
@@ -120,19 +149,23 @@ def explain(**given: Any) -> int:
         try:
             if report.results:
                 explanation = report.explain()
-                for path in planned.reports:
-                    explanation.write(path)
+                for file in planned.reports:
+                    format = format_of(file.name)
+                    is_verdicts = format in ("junit", "prom")  # they have no room for more
+                    file.write(
+                        for_file(report, file) if is_verdicts else explanation.render(format)
+                    )
                 text = explanation.render(run.format)
         except BaseException as error:
             report = gate.broken(*report.errors, _why(error))
         if text is None:
-            text = replace(planned, history=None).deliver(report).render(run.format)
+            text = outputs.Outputs(planned.reports).deliver(report).render(run.format)
     show(text)
     return _status(report, closed=0)
 
 
 def _checked(run: Run) -> tuple[Report, outputs.Outputs]:
-    planned = None
+    named, planned = run.named(), None
     try:
         if not run.paths and not run.rules:
             raise ModelcheckError(
@@ -148,14 +181,15 @@ def _checked(run: Run) -> tuple[Report, outputs.Outputs]:
             baseline=run.baseline,
             positive=run.positive,
             cutoff=run.cutoff,
+            confidence=run.confidence,
         )
         loaded = gate.load(run.paths, overrides)
-        planned = run.plan(loaded)
+        planned = named.prepared(run.inputs(loaded))
         if planned.refusals:
             return gate.broken(*planned.refusals), planned
         return gate.run(loaded, now), planned
     except BaseException as error:
-        planned = planned or run.plan()
+        planned = planned or named.prepared(run.inputs())
         return gate.broken(_why(error), *planned.refusals), planned
 
 

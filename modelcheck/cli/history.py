@@ -1,28 +1,28 @@
 """`modelcheck history`."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import click
 
 from modelcheck.cli import options
 from modelcheck.cli.terminal import show
-from modelcheck.reports.files import check_writable
 
 
 @click.command()
-@click.argument("file", type=options.PATH)
+@click.argument("place", metavar="FILE", type=options.PLACE)
 @options.formats("text", "json")
 @click.option(
-    "--report", "reports", metavar="FILE", multiple=True, type=options.PATH, help="An HTML page."
+    "--report", "reports", metavar="FILE", multiple=True, type=options.PLACE, help="An HTML page."
 )
-def history(file: Path, format: str, reports: Sequence[Path]) -> None:
-    """Show past runs and each rule's trend."""
+@click.option("--suite", "suites", metavar="NAME", multiple=True, help="Only this suite.")
+@click.option("--failing", is_flag=True, help="Only the rules that close the gate now.")
+def history(
+    place: str, format: str, reports: Sequence[str], suites: Sequence[str], failing: bool
+) -> None:
+    """Show past runs and each rule's trend. FILE may be a postgresql:// address."""
     from modelcheck.history import read
 
-    for path in reports:
-        check_writable(path, [file])
-    runs = read(file)
+    runs = read(place).only(suites, failing)
     for path in reports:
         runs.write(path)
     show(runs.render(format))

@@ -24,6 +24,7 @@ class _Path(click.Path):
 
 
 PATH = _Path(path_type=Path, readable=False)  # a fault in the file is reported by its reader
+PLACE = _Path(readable=False)  # a path or an address, which stays text
 
 
 def single(name: str, metavar: str, help: str, **more: Any) -> Callable[[Command], Command]:

@@ -1,16 +1,43 @@
 """The door from pytest. It loads on every run in the environment, so it imports nothing more
 until a rule file or a report is asked for."""
 
+import traceback
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pytest
 
-from modelcheck.pytest_plugin.warning import ModelcheckWarning
+from modelcheck import assertions
+from modelcheck.pytest_plugin.warning import ModelcheckWarning, warn_of_misses
 from modelcheck.rules import ENDINGS
+
+if TYPE_CHECKING:
+    from modelcheck.report import Report
 
 __all__ = ["ModelcheckWarning"]
 
 _CONFIGURED = pytest.StashKey[bool]()
+
+
+class _Assertions:
+    """Hears of each call of `assert_passes`, for the summary of warnings and for the report."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self.config, self.test = config, "pytest"
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        self.test = collector.nodeid
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.test = nodeid
+
+    def __call__(self, report: "Report") -> None:
+        if reporter := self.config.pluginmanager.get_plugin("modelcheck-reporter"):
+            reporter.add_call(report, self.test)
+        caller = traceback.extract_stack(limit=3)[0]  # above this call and `assert_passes`
+        for suite in report.suites:
+            for rule in suite.rules:
+                warn_of_misses(rule, suite, caller.filename, caller.lineno or 1)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -48,6 +75,10 @@ def pytest_configure(config: pytest.Config) -> None:
         from modelcheck.pytest_plugin.reporting import Reporter
 
         config.pluginmanager.register(Reporter(config), "modelcheck-reporter")
+    listener = _Assertions(config)
+    config.pluginmanager.register(listener, "modelcheck-assertions")
+    assertions.listeners.append(listener)
+    config.add_cleanup(lambda: assertions.listeners.remove(listener))
     config.stash[_CONFIGURED] = True
 
 

@@ -1,7 +1,6 @@
 """A rule file as a pytest collector, and each of its rules as a test."""
 
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, chdir
 from dataclasses import dataclass, field
@@ -14,9 +13,9 @@ import pytest
 from modelcheck import gate
 from modelcheck.cache import Cache
 from modelcheck.errors import ModelcheckError
-from modelcheck.pytest_plugin.warning import ModelcheckWarning
+from modelcheck.pytest_plugin.warning import warn_of_misses
 from modelcheck.reports.text import misses, printable
-from modelcheck.reports.wording import has_own_error
+from modelcheck.reports.wording import has_own_error, rule_file
 from modelcheck.results import SuiteReport
 from modelcheck.rules.load import Overrides
 from modelcheck.rules.options import TABLES, as_keys
@@ -103,14 +102,13 @@ class RuleItem(pytest.Item):
         report = suite.rules[self.index]
         if report.error is not None or not report.passed:
             pytest.fail(misses(report, suite), pytrace=False)
-        if any(result.missed for result in report.results):
-            with warnings.catch_warnings():
-                warnings.simplefilter("always")  # `-W error` must not turn `warn` into a failure
-                text, line = misses(report, suite), self.rule.line or 1
-                warnings.warn_explicit(text, ModelcheckWarning, str(self.path), line)
+        file = str(run.folder / (rule_file(self.rule) or self.path))
+        warn_of_misses(report, suite, file, self.rule.line or 1)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, (self.rule.line or 1) - 1, self.name
+        """The collected file, even for a rule that it takes from another: the report goes by it."""
+        is_own = run_of(self.config).folder / (rule_file(self.rule) or "") == self.path
+        return self.path, (self.rule.line or 1) - 1 if is_own else 0, self.name
 
 
 def ids_of(rules: Sequence[Rule]) -> list[str]:

@@ -1,49 +1,71 @@
-"""`--modelcheck-report`.
+"""`--modelcheck-report`: the rule files that pytest collected, and each call of `assert_passes`.
 
-Under xdist the controller collects nothing, and results hold a user's functions, which do not
-travel. So the first worker renders the reports, and the controller writes them once it has seen
-that the tests agree with them.
+Each process that runs tests gathers its share. Under xdist the workers send theirs to the
+controller, which writes the reports once it has seen that the tests agree with them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict
 
 import pytest
 
 from modelcheck import gate, outputs
-from modelcheck.pytest_plugin.items import RuleItem, run_of
+from modelcheck.pytest_plugin.items import run_of
+from modelcheck.pytest_plugin.portable import packed, unpacked
 from modelcheck.report import Report
-from modelcheck.reports import files
 from modelcheck.reports.text import printable
 from modelcheck.results import SuiteReport
 from modelcheck.rules import ENDINGS
+from modelcheck.rules.load import default_name
 from modelcheck.rules.suite import Suite
 
+_NOTHING = "pytest collected no rule file, and no test called assert_passes."
+_RAN_TO_THE_END = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
 
-class Rendered(TypedDict):
-    """Only plain values, which xdist can send."""
 
-    texts: dict[str, str]  # by path
-    passed: bool
-    files: int
-    errors: list[str]  # about the reports themselves
+class Share(TypedDict):
+    """What one process found, in values that xdist can send. Suites are `packed`."""
+
+    collected: dict[str, bytes]  # by rule file: what to report if no process checked it
+    checked: dict[str, bytes]
+    calls: list[tuple[str, bytes]]  # of `assert_passes`, each with its test's id
+    writable: list[str]  # the names of the report files that were not refused
+    refusals: list[str]
 
 
 class Reporter:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
-        self.worker = getattr(config, "workerinput", {}).get("workerid")
+        self.outputs = _named(config)
         self.planned: outputs.Outputs | None = None  # stays None where nothing is collected
-        self.rendered: Rendered | None = None
+        self.calls: list[tuple[str, bytes]] = []
+        self.shares: list[Share | None] = []  # None for a worker that died
         self.passed: dict[str, bool] = {}  # for each rule file of which a test ran
         self.errors: list[str] = []
 
+    def add_call(self, report: Report, test: str) -> None:
+        for suite in report.suites:
+            name = test if suite.name == default_name(None) else f"{suite.name} ({test})"
+            self.calls.append((test, self._packed(replace(suite, name=name))))
+
     def pytest_collection_finish(self) -> None:
         run = run_of(self.config)
-        self.planned = _plan(self.config, list(run.loaded), list(run.loaded.values()))
+        self.planned = _prepared(self.outputs, self.config, run.loaded, run.loaded.values())
         run.refusals = self.planned.refusals
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        """A test that fails on its way to `assert_passes` leaves its model unchecked."""
+        report = yield
+        code = getattr(getattr(item, "function", None), "__code__", None)
+        asserts = code and "assert_passes" in code.co_names
+        if report.failed and asserts and all(test != item.nodeid for test, _ in self.calls):
+            why = "the test failed before it reached assert_passes."
+            self.calls.append((item.nodeid, self._packed(SuiteReport(item.nodeid, error=why))))
+        return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         file = report.location[0]
@@ -52,16 +74,13 @@ class Reporter:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        self.rendered = getattr(node, "workeroutput", {}).get("modelcheck", self.rendered)
+        self.shares.append(getattr(node, "workeroutput", {}).get("modelcheck"))
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if self.planned and self.worker in (None, "gw0"):
-            self.rendered = self._render(session, self.planned)
-        if self.worker:
-            if self.rendered:
-                self.config.workeroutput["modelcheck"] = self.rendered  # type: ignore[attr-defined]
+        if hasattr(self.config, "workerinput"):
+            self.config.workeroutput["modelcheck"] = self._share()  # type: ignore[attr-defined]
             return
-        self.errors = self._write()
+        self.errors = self._write(self.shares or [self._share()], session)
         if self.errors and session.exitstatus != pytest.ExitCode.INTERNAL_ERROR:
             session.exitstatus = pytest.ExitCode.INTERRUPTED  # 2, as on the command line
 
@@ -69,61 +88,82 @@ class Reporter:
         for error in self.errors:
             terminalreporter.write_line(f"modelcheck: {printable(error)}", red=True)
 
-    def _render(self, session: pytest.Session, planned: outputs.Outputs) -> Rendered:
+    def _packed(self, suite: SuiteReport) -> bytes:
+        return packed(suite, any(file.ending == ".html" for file in self.outputs.reports))
+
+    def _share(self) -> Share | None:
+        if self.planned is None:
+            return None
         run = run_of(self.config)
-        if self.worker and not planned.refusals:  # the other workers' share
-            for item in session.items:
-                if isinstance(item, RuleItem):
-                    run.check(item.path)
-        suites = [run.reports.get(path) or _not_run(one) for path, one in run.loaded.items()]
-        report = Report(tuple(suites), run.now)
-        if planned.refusals or not suites:
-            report = gate.broken(*planned.refusals or ["pytest collected no rule file."])
-        errors = list(planned.refusals)
         with run.at_home():
-            try:
-                texts = _texts(report, planned.reports)
-            except Exception as error:
-                errors.append(gate.message(error))
-                report = gate.broken(*errors)
-                texts = _texts(report, planned.reports)
-        return Rendered(texts=texts, passed=report.passed, files=len(suites), errors=errors)
+            return Share(
+                collected={str(p): self._packed(_not_run(it)) for p, it in run.loaded.items()},
+                checked={str(path): self._packed(suite) for path, suite in run.reports.items()},
+                calls=self.calls,
+                writable=[file.name for file in self.planned.reports],
+                refusals=list(self.planned.refusals),
+            )
 
-    def _write(self) -> list[str]:
-        """Returns what went wrong in writing."""
-        rendered, ran = self.rendered, [self.config.rootpath / file for file in self.passed]
-        if rendered is None:
-            return write_red(self.config, "pytest stopped before it had checked every rule.", ran)
-        if rendered["passed"] and sum(self.passed.values()) != rendered["files"]:
-            return write_red(self.config, "some rules were not run, or failed as tests.", ran)
-        try:
-            with chdir(self.config.invocation_params.dir):
-                for path, text in rendered["texts"].items():
-                    files.replace(Path(path), text)
-        except Exception as error:
-            write_red(self.config, gate.message(error), ran)
-            return [gate.message(error)]
-        return rendered["errors"]
+    def _write(self, all_shares: list[Share | None], session: pytest.Session) -> list[str]:
+        """Returns what went wrong with the report files themselves."""
+        shares = [share for share in all_shares if share]
+        if not shares:
+            ran = [self.config.rootpath / file for file in self.passed]
+            why = "pytest stopped before it had checked every rule."
+            return write_red(self.config, why, ran, self.outputs)
+        first = shares[0]
+        suites = [] if first["refusals"] else _suites(shares)
+        report = Report(tuple(suites), run_of(self.config).now)
+        errors = first["refusals"] or ([] if suites else [_NOTHING])
+        is_whole = all(all_shares) and session.exitstatus in _RAN_TO_THE_END
+        if report.passed and (not is_whole or session.shouldfail or session.shouldstop):
+            errors = ["pytest stopped before it had run every test."]
+        elif report.passed and sum(self.passed.values()) != len(first["collected"]):
+            errors = ["some rules were not run, or failed as tests."]
+        report = replace(report, suites=report.suites + gate.broken(*errors).suites)
+        files = [file for file in self.outputs.reports if file.name in first["writable"]]
+        delivered = outputs.Outputs(files).deliver(report)
+        return [*first["refusals"], *delivered.errors[len(report.errors) :]]
 
 
-def write_red(config: pytest.Config, why: str, rule_files: Iterable[Path] = ()) -> list[str]:
-    planned = _plan(config, list(rule_files), [])
+def write_red(
+    config: pytest.Config,
+    why: str,
+    rule_files: Iterable[Path] = (),
+    named: outputs.Outputs | None = None,
+) -> list[str]:
+    planned = _prepared(named or _named(config), config, rule_files, [])
+    return [*planned.refusals, *planned.deliver(gate.broken(why)).errors[1:]]
+
+
+def _suites(shares: list[Share]) -> list[SuiteReport]:
+    suites = []
+    for file, not_run in shares[0]["collected"].items():
+        found = [unpacked(share["checked"][file]) for share in shares if file in share["checked"]]
+        suites.append(min(found or [unpacked(not_run)], key=lambda suite: suite.passed))
+    calls = sorted((call for share in shares for call in share["calls"]), key=lambda call: call[0])
+    return suites + [unpacked(suite) for _, suite in calls]
+
+
+def _options(config: pytest.Config) -> Any:
+    """Before pytest is configured, only the options that it knew from the start are parsed."""
+    return config.option if config.option.modelcheck_report else config.known_args_namespace
+
+
+def _named(config: pytest.Config) -> outputs.Outputs:
     with chdir(config.invocation_params.dir):
-        report = planned.deliver(gate.broken(why))
-    return [*planned.refusals, *report.errors[1:]]
+        return outputs.named(_options(config).modelcheck_report)
 
 
-def _plan(config: pytest.Config, paths: list[Path], loaded: list[gate.Loaded]) -> outputs.Outputs:
-    # Before pytest is configured, only the options that it knew from the start are parsed.
-    options = config.option if config.option.modelcheck_report else config.known_args_namespace
-    reports = [Path(path) for path in options.modelcheck_report]
-    tables = [*options.modelcheck_data, *options.modelcheck_baseline]
+def _prepared(
+    named: outputs.Outputs,
+    config: pytest.Config,
+    paths: Iterable[Path],
+    loaded: Iterable[gate.Loaded],
+) -> outputs.Outputs:
+    tables = [*_options(config).modelcheck_data, *_options(config).modelcheck_baseline]
     with chdir(config.invocation_params.dir):
-        return outputs.plan(reports, None, outputs.inputs(paths, tables, loaded))
-
-
-def _texts(report: Report, paths: Iterable[Path]) -> dict[str, str]:
-    return {str(path): report.render(files.format_of(path)) for path in paths}
+        return named.prepared(outputs.inputs(list(paths), tables, list(loaded)))
 
 
 def _not_run(loaded: gate.Loaded) -> SuiteReport:

@@ -6,7 +6,7 @@ from typing import Any
 
 from modelcheck.reports.run import RunReport
 from modelcheck.reports.summary import rule_outcome
-from modelcheck.reports.wording import owner
+from modelcheck.reports.wording import owner, rule_file
 from modelcheck.results import Result, RuleReport, SuiteReport
 from modelcheck.version import __version__
 
@@ -67,6 +67,7 @@ def _rule(report: RuleReport, suite: SuiteReport) -> dict[str, Any]:
     rule, sample = report.rule, report.failing_rows
     return {
         "rule": rule.check.text,
+        "file": rule_file(rule),
         "line": rule.line,
         "name": rule.name,
         "description": rule.description,

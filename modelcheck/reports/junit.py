@@ -32,8 +32,8 @@ def render(report: RunReport) -> str:
 
 
 def _fill(case: Element, report: RuleReport, suite: SuiteReport) -> None:
-    if suite.suite and suite.suite.file and report.rule.line:
-        case.set("file", wording.one_line(str(suite.suite.file)))
+    if file := wording.rule_file(report.rule):
+        case.set("file", wording.one_line(file))
         case.set("line", str(report.rule.line))
     if report.error is not None:
         message = wording.clipped(report.error, 4000)

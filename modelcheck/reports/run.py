@@ -5,6 +5,8 @@ from datetime import datetime
 
 from modelcheck.results import Result, SuiteReport
 
+WHOLE_RUN = "modelcheck"  # the suite's name for an error that belongs to no rule file
+
 
 @dataclass(frozen=True, repr=False)
 class RunReport:

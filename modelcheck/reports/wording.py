@@ -139,8 +139,8 @@ def scope(rule: Rule) -> str:
         "against": rule.against,
         "by": ", ".join(rule.by),
         "sequential, every" if rule.sequential else "every": rule.every,
-        "last": rule.last and _duration(rule.last),
-        "delay": rule.delay and _duration(rule.delay),
+        "last": rule.last and duration(rule.last),
+        "delay": rule.delay and duration(rule.delay),
         "where": rule.where and prose(rule.where),
     }
     return one_line(" ".join(f"{key} {value}" for key, value in options.items() if value))
@@ -234,6 +234,11 @@ def what_was_checked(suite: SuiteReport) -> list[tuple[str, str]]:
     return [(name, one_line(value)) for name, value in facts]
 
 
+def rule_file(rule: Rule) -> str | None:
+    """The file that holds the rule, which may be one that its suite extends."""
+    return rule.place.removesuffix(f":{rule.line}") if rule.line else None
+
+
 def own_owner(rule: Rule, suite: SuiteReport) -> list[str]:
     """A remark that names the rule's owner, unless that is the owner of its file."""
     if not rule.owner or (suite.suite and suite.suite.owner == rule.owner):
@@ -263,7 +268,7 @@ def _in(interval: str) -> str:
     return interval and f" [{interval}]"
 
 
-def _duration(length: timedelta) -> str:
+def duration(length: timedelta) -> str:
     seconds = length.total_seconds()
     size, unit = next(
         ((s, u) for s, u in ((86400, "d"), (3600, "h")) if not seconds % s), (60, "min")

@@ -9,7 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from made_reports import TIME, broken, by_country, report, result, rule, suite
+from made_reports import TIME, broken, by_country, report, result, rule, suite, with_keys
 
 from modelcheck import ModelcheckError, history
 
@@ -71,7 +71,8 @@ def test_a_named_rule_keeps_its_trend_when_its_limit_changes(path):
 def test_a_rule_file_too_broken_to_name_is_forgotten_once_mended(path):
     add(path, broken(name="rules/fraud"))
     assert "rules/fraud: unchecked since" in history.read(path).render()
-    history.append(path, on_day(1, recall(0.9)))
+    mended = with_keys(recall(0.9), file=Path("rules/fraud.modelcheck.yaml"))
+    history.append(path, on_day(1, mended))
     assert [trend.suite for trend in history.read(path).trends()] == ["fraud"]
 
 
@@ -175,7 +176,7 @@ def test_a_history_writes_json_and_html_but_never_over_itself(tmp_path):
     read = history.read(tmp_path / "runs.json")
     read.write(tmp_path / "page.html")
     read.write(tmp_path / "copy.json")
-    assert "&lt;script&gt;" in (tmp_path / "page.html").read_text("utf-8")
+    assert "\\u003cscript\\u003e" in (tmp_path / "page.html").read_text("utf-8")
     assert json.loads((tmp_path / "copy.json").read_text()) == read.to_dict()
     for name, message in [("runs.json", "overwrite"), ("runs.md", "html")]:
         with pytest.raises(ModelcheckError, match=message):
@@ -196,3 +197,12 @@ def test_runs_that_only_warned_are_not_counted_as_failing(path):
     assert "warning since 2027-01-05 06:30:00 UTC (2 runs)" in history.read(path).render()
     history.append(path, on_day(3, recall(0.1)))
     assert "failing since 2027-01-07 06:30:00 UTC (1 run)" in history.read(path).render()
+
+
+def test_a_file_of_format_1_is_shown_whole_and_reading_leaves_it_alone(path):
+    shutil.copy(HERE / "data" / "history-format-1.db", path)
+    before, read = path.read_bytes(), history.read(path)
+    assert len(read.only(failing=True).to_dict()["runs"]) == 3
+    for format in ("text", "html"):
+        assert "y_pred" in read.render(format)
+    assert path.read_bytes() == before

@@ -41,7 +41,7 @@ def report(pytester):
 def test_one_test_a_rule_and_a_short_failure(project):
     run = project(a=MISS).runpytest("--strict-markers", "-m", "modelcheck")
     run.assert_outcomes(passed=2, failed=1)
-    run.stdout.fnmatch_lines(["*recall >= 70%*a.modelcheck.yaml:5*", "*0.6*"])
+    run.stdout.fnmatch_lines(["*recall >= 70%*a.modelcheck.yaml:5*", "*60%*"])
     run.stdout.no_fnmatch_line("*items.py*")
 
 
@@ -176,3 +176,69 @@ def test_a_table_that_no_rule_file_uses_fails_the_run(project, workers):
     run = pytester.runpytest_subprocess("--modelcheck-data=t.csv", "-n", workers)
     assert run.ret in (1, 2)
     run.stdout.fnmatch_lines(["*collected no *.modelcheck.yaml file to use --modelcheck-data*"])
+
+
+ASSERTS = """\
+import modelcheck
+
+@modelcheck.evaluator(better="lower")
+def wrong(target, prediction):
+    return (target != prediction).sum()
+
+DATA = {{"y_true": [1, 1, 0], "y_pred": [1, 0, 0], "y_score": [0.9, 0.4, 0.2]}}
+
+def test_sound():
+    rules = ["roc_auc > 0.5", {{"check": "recall > 0.9", "severity": "warn"}}]
+    modelcheck.assert_passes(rules, DATA)
+
+def test_other():
+    {}
+"""
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+@pytest.mark.parametrize("limit", [1, 0])
+def test_calls_of_assert_passes_are_in_the_report_and_the_summary(project, workers, limit):
+    pytester = project(a=GOOD)
+    pytester.makepyfile(
+        test_m=ASSERTS.format(f"modelcheck.assert_passes('wrong <= {limit}', DATA)")
+    )
+    options = ["-n", workers, "-W", "error", REPORT, "--modelcheck-report=r.html"]
+    run = pytester.runpytest_subprocess(*options)
+    run.assert_outcomes(passed=3 + limit, failed=1 - limit, warnings=1)
+    run.stdout.fnmatch_lines(["*test_m.py:11: ModelcheckWarning*recall > 0.9*"])
+    verdicts = {suite["name"]: suite["passed"] for suite in report(pytester)["suites"]}
+    assert verdicts == {"a": True, "test_m.py::test_other": limit, "test_m.py::test_sound": True}
+    assert "ROC" in (pytester.path / "r.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("body", "passed"),
+    [
+        ("pass", True),
+        ("assert False, 'this has nothing to do with a model'", True),
+        ("modelcheck.assert_passes('recall > 0', 1 / 0)", False),
+        ("modelcheck.assert_passes('recal > 0', DATA)", False),
+        ("raise KeyboardInterrupt", False),
+    ],
+)
+def test_a_report_of_calls_alone_is_green_only_if_each_model_was_checked(project, body, passed):
+    pytester = project()
+    pytester.makepyfile(ASSERTS.format(body).replace("@modelcheck", "# "))
+    pytester.runpytest_inprocess(REPORT, no_reraise_ctrlc=True)
+    assert report(pytester)["passed"] is passed
+
+
+def test_the_warnings_of_assert_passes_need_no_report(project):
+    pytester = project()
+    pytester.makepyfile(ASSERTS.format("pass").replace("@modelcheck", "# "))
+    pytester.runpytest().assert_outcomes(passed=2, warnings=1)
+
+
+@pytest.mark.parametrize("hook", ["pytest_collection_modifyitems", "pytest_runtest_call"])
+def test_a_green_report_does_not_outlive_a_kill(project, hook):
+    pytester = project(a=GOOD)
+    pytester.runpytest(REPORT)
+    pytester.makeconftest(f"import os\ndef {hook}(): os._exit(1)")
+    pytester.runpytest_subprocess(REPORT)
+    assert not (pytester.path / "r.json").exists()

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from made_reports import broken, report, result, rule, suite
 
-from modelcheck import ModelcheckError
-from modelcheck.reports.files import FORMAT_BY_ENDING, check_writable
+from modelcheck import outputs
+from modelcheck.reports.files import FORMAT_BY_ENDING
 
 GREEN = report(suite(rule(result(0.9))))
 
@@ -85,11 +85,11 @@ def test_a_bad_place_is_refused_beforehand(tmp_path, name, message):
     (tmp_path / "folder.json").mkdir()
     (tmp_path / "soft.json").symlink_to(data)
     os.link(data, tmp_path / "hard.json")
-    with pytest.raises(ModelcheckError, match=message):
-        check_writable(tmp_path / name, [data])
+    planned = outputs.named([str(tmp_path / name)]).prepared([data])
+    assert (planned.reports, message in planned.refusals[0]) == ([], True)
     assert data.read_text() == "[]"
 
 
 def test_checking_a_place_leaves_nothing_there(tmp_path):
-    check_writable(tmp_path / "report.html", [tmp_path / "absent.csv"])
+    assert outputs.named([str(tmp_path / "report.html")]).prepared([tmp_path / "t.csv"]).reports
     assert list(tmp_path.iterdir()) == []
