@@ -2,14 +2,12 @@
 
 import os
 import re
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import asdict, fields
-from fnmatch import fnmatchcase
+from collections.abc import Hashable, Iterator
+from dataclasses import fields
 from functools import lru_cache
 from typing import Any
 
-from modelcheck.rules.suite import Check, Columns, Rule, Suite
-from modelcheck.tables.header import folded
+from modelcheck.rules.suite import Check, Rule
 from modelcheck.tables.sources import Source
 
 _SQL_WORDS = {"AND", "OR", "NOT", "IN", "IS", "NULL", "BETWEEN", "TRUE", "FALSE", "EQ", "NEQ"}
@@ -66,34 +64,3 @@ def _arguments(check: Check) -> Hashable:
     return tuple(
         (name, meanings.get(kinds.get(name), repr)(value)) for name, value in check.arguments
     )
-
-
-def may_read(suite: Suite, column: str) -> bool:
-    """Whether anything in a suite but its contract could read a column. In doubt, it could."""
-    texts = [suite.where, *(part for pair in suite.derive for part in pair)]
-    texts += [suite.columns.time, suite.columns.weight, *suite.columns.ids]
-    patterns: list[str] = []
-    for rule in (rule for rule in suite.rules if not rule.clause):
-        texts += [rule.where, *rule.by, *(rule.check.text.partition("(")[2:])]
-        patterns += rule.for_each.patterns if rule.for_each else ()
-        if not rule.check.metric.describes_data or rule.confidence or rule.check.metric.roles:
-            texts += _role_columns(rule.columns or suite.columns)
-    if suite.baseline:
-        texts += _names([suite.baseline.prediction, suite.baseline.score])
-    names = [folded(text) for text in texts if text]
-    patterns += [name.replace("{label}", "*") for name in names if "{label}" in name]
-    # A nested field is read through the column that holds it.
-    word = re.escape(re.split(r"[.\[]", folded(column))[0])
-    return bool(re.search(rf"(?<!\w){word}(?!\w)", "\n".join(names))) or any(
-        folded(pattern) == folded(column) or fnmatchcase(folded(column), folded(pattern))
-        for pattern in patterns
-    )
-
-
-def _role_columns(columns: Columns) -> list[str]:
-    return _names(list(asdict(columns).values()))
-
-
-def _names(roles: list[Any]) -> list[str]:
-    lists = (role.values() if isinstance(role, Mapping) else role for role in roles if role)
-    return [name for names in lists for name in ([names] if isinstance(names, str) else names)]

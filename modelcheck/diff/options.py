@@ -10,6 +10,7 @@ from modelcheck.diff.changes import Change, Kind, change, percent, shown
 from modelcheck.diff.contracts import clause_changes
 from modelcheck.diff.limits import limit_changes, slice_limit_changes
 from modelcheck.diff.meaning import differing, sql_meaning
+from modelcheck.diff.usage import Usage
 from modelcheck.rules.suite import Opaque, Rule, Suite, Waiver
 
 Changes = Iterator[Change]
@@ -18,15 +19,16 @@ _NO_MEANING = ("place", "line", "description", "own_options")
 _COMPARED_TOGETHER = ("check", "slice_limits", "confidence", "benefit_of_doubt", "skip_below")
 
 
-def rule_changes(old: Rule, new: Rule, old_suite: Suite, new_suite: Suite) -> list[Change]:
-    """Each difference in what two rules mean. What their suites say is compared apart."""
+def rule_changes(old: Rule, new: Rule, usage: Usage, new_suite: Suite) -> list[Change]:
+    """Each difference in what two rules mean. `usage` is that of the old rule's suite."""
+    old_suite = usage.suite
     together = (limit_changes, slice_limit_changes, _doubt, _skipping)
     changes = [found for compare in together for found in compare(old, new)]
     for name, before, after in differing(old, new):
         if name in _COMPARISONS:
             changes += _COMPARISONS[name](old, new)
         elif name == "clause":
-            changes += clause_changes(before, after, old_suite)
+            changes += clause_changes(before, after, usage)
         elif name == "columns":
             roles = _own_columns(old, old_suite), _own_columns(new, new_suite)
             changes += [change("changed", name, *roles)] if roles[0] != roles[1] else []

@@ -9,12 +9,13 @@ from typing import Any
 
 from modelcheck.diff.changes import Change, Kind, change
 from modelcheck.diff.contracts import doubt_about_added
-from modelcheck.diff.meaning import differing, may_read, measured, sql_meaning, table_meaning
+from modelcheck.diff.meaning import differing, measured, sql_meaning, table_meaning
 from modelcheck.diff.options import rows_of, rule_changes
+from modelcheck.diff.usage import Usage
 from modelcheck.diff.versions import Version
 from modelcheck.reports.wording import title
 from modelcheck.rules.load import default_name
-from modelcheck.rules.suite import Opaque, Rule, Suite
+from modelcheck.rules.suite import Rule, Suite
 from modelcheck.tables.table import MISSING_WORDS
 
 _NO_MEANING = ("file", "sha256", "extended", "description")
@@ -24,28 +25,29 @@ _MOST_CANDIDATES = 50  # for one rule. Looking no further can overstate a loss, 
 
 def compare_suites(old: Version, new: Version) -> list[Change]:
     """Each difference in what two versions of a rule file mean."""
+    usage = Usage.of(old.suite)
     changes = [
         found
         for name, before, after in differing(old.suite, new.suite)
         if name not in (*_NO_MEANING, *_COMPARED_APART)
-        for found in _key_changes(name, before, after, old.suite, new.suite)
+        for found in _key_changes(name, before, after, usage, new.suite)
     ]
     for plugin in old.plugins | new.plugins:
         if (before := old.plugins.get(plugin)) != (after := new.plugins.get(plugin)):
             changes.append(change("changed", f"plugin {plugin}", before, after))
     placed = [replace(found, place=str(new.suite.file)) for found in changes]
-    return [*placed, *_paired(old.suite, new.suite)]
+    return [*placed, *_paired(usage, new.suite)]
 
 
-def _key_changes(name: str, before: Any, after: Any, old: Suite, new: Suite) -> Iterator[Change]:
+def _key_changes(name: str, before: Any, after: Any, old: Usage, new: Suite) -> Iterator[Change]:
     match name:
-        case "name" if (before, after) == (default_name(old.file), default_name(new.file)):
+        case "name" if (before, after) == (default_name(old.suite.file), default_name(new.file)):
             pass
         case "name" | "owner":
             yield change("neutral", name, before, after)
         case "where" if sql_meaning(before) == sql_meaning(after):
             pass
-        case "baseline" | "reference" if before is None and not _may_use(old, name):
+        case "baseline" | "reference" if before is None and not old.reads_table(name):
             yield change("neutral", name, before, after)
         case "data" | "targets" | "reference":
             yield from _table(name, before, after)
@@ -71,42 +73,26 @@ def _table(key: str, before: Any, after: Any) -> Iterator[Change]:
         yield change("changed", key, before, after)
 
 
-def _may_use(suite: Suite, table: str) -> bool:
-    """Whether a rule of the suite could read the baseline, or the reference."""
-
-    def uses(rule: Rule) -> object:
-        check, metric = rule.check, rule.check.metric
-        if table == "baseline":
-            return metric.compares_with_baseline
-        return metric.needs_reference or check.estimated or (metric.watches_slices and rule.by)
-
-    return any(
-        isinstance(rule.check.metric, Opaque) or rule.check.anchor == table or uses(rule)
-        for rule in suite.rules
-    )
-
-
-def _role(role: str, before: Any, after: Any, old: Suite) -> Iterator[Change]:
+def _role(role: str, before: Any, after: Any, old: Usage) -> Iterator[Change]:
     if isinstance(before, tuple) and isinstance(after, tuple) and set(before) == set(after):
         return
     kind: Kind = "changed"
     if before is None and role == "id":
         kind = "tighter"
-    elif before is None and role == "time" and not may_read(old, after):
+    elif before is None and role == "time" and not old.reads_column(after):
         kind = "neutral"
     yield change(kind, f"columns.{role}", before, after)
 
 
-def _derived(before: dict[str, str], after: dict[str, str], old: Suite) -> Iterator[Change]:
-    listed = {contract.column.casefold() for contract in old.contract}
+def _derived(before: dict[str, str], after: dict[str, str], old: Usage) -> Iterator[Change]:
     for name in before | after:
         if sql_meaning(before.get(name)) != sql_meaning(after.get(name)):
-            is_known = name in before or name.casefold() in listed or may_read(old, name)
+            is_known = name in before or old.keys_of(name) or old.reads_column(name)
             kind: Kind = "changed" if is_known else "neutral"
             yield change(kind, f"derive.{name}", before.get(name), after.get(name))
 
 
-def _paired(old: Suite, new: Suite) -> Iterator[Change]:
+def _paired(old: Usage, new: Suite) -> Iterator[Change]:
     """Each old rule against the new one that is nearest to it, and then the rules that are new."""
     taken: set[int] = set()  # the ids of new rules that some old one has become
     outcomes: dict[int, tuple[Rule, list[Change]]] = {}
@@ -123,14 +109,14 @@ def _paired(old: Suite, new: Suite) -> Iterator[Change]:
         groups: dict[Hashable, list[Rule]] = {}
         for rule in new.rules:
             groups.setdefault(key(rule), []).append(rule)
-        for rule in (rule for rule in old.rules if id(rule) not in outcomes):
+        for rule in (rule for rule in old.suite.rules if id(rule) not in outcomes):
             group = groups.get(key(rule), [])
             free = [other for other in group if id(other) not in taken]
             if nearest := _nearest(rule, [*free, *group] if is_cover else free, old, new, is_cover):
                 outcomes[id(rule)] = nearest
                 taken.add(id(nearest[0]))
 
-    for rule in old.rules:
+    for rule in old.suite.rules:
         removed = [Change("looser", "rule", None, "removed")]
         successor, changes = outcomes.get(id(rule), (rule, removed))
         yield from (replace(c, rule=title(successor), place=successor.place) for c in changes)
@@ -141,7 +127,7 @@ def _paired(old: Suite, new: Suite) -> Iterator[Change]:
 
 
 def _nearest(
-    rule: Rule, candidates: Sequence[Rule], old: Suite, new: Suite, must_cover: bool
+    rule: Rule, candidates: Sequence[Rule], old: Usage, new: Suite, must_cover: bool
 ) -> tuple[Rule, list[Change]] | None:
     """The candidate with the fewest changes. With `must_cover`, none of them may loosen."""
     found = []
