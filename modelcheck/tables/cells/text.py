@@ -9,6 +9,8 @@ EXACT_IN_FLOAT = 2**53
 
 _CELL = pl.first()
 _MAY_RESPELL = r"(\.0+|[uUsS][eE])$"
+# One pass shows that most text is spelt already: it is ASCII, with nothing to strip or respell.
+_MAY_CHANGE = r"^$|^\s|\s$|[^\x00-\x7f]|" + _MAY_RESPELL
 
 
 def is_text(dtype: pl.DataType) -> bool:
@@ -32,7 +34,10 @@ def as_text(values: pl.Series) -> pl.Series:
     """The values as slices, labels and ids spell them. An empty cell or NaN is null."""
     dtype = values.dtype
     if is_text(dtype) or dtype.is_decimal():
-        text = computed(values.cast(pl.String), _CELL.str.strip_chars().replace("", None))
+        text = values.cast(pl.String)
+        if is_text(dtype) and not text.str.contains(_MAY_CHANGE).any():
+            return text
+        text = computed(text, _CELL.str.strip_chars().replace("", None))
         if text.str.contains(r"\p{Mark}").any():  # macOS writes an accent apart from its letter
             text = text.str.normalize("NFC")
         if dtype.is_decimal():  # 1.50 is stored with its scale, but is the number 1.5
