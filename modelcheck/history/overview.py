@@ -30,7 +30,7 @@ class Model(NamedTuple):
     bars: dict[str, str]  # an SVG path for each outcome
     overdue_days: int  # since its newest run, if the next is overdue
     longest_gap_days: int  # between two runs, if that was unusual
-    details: dict[str, Any]  # for the script
+    details: str  # JSON, for the script
 
 
 def render(history: Runs, now: datetime | None = None) -> str:
@@ -78,7 +78,7 @@ def _model(suite: SuiteHistory, first: date, now: datetime) -> Model:
         _bars(suite, first),
         silence.days if silence > unusual and suite.trends else 0,
         longest.days if longest > (unusual if len(pauses) > 2 else LEAST_GAP) else 0,
-        _details(suite, first),
+        json.dumps(_details(suite, first), separators=(",", ":")).replace("<", "\\u003c"),
     )
 
 

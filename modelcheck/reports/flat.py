@@ -12,15 +12,18 @@ LONGEST_NAME = 240  # MLflow takes 250 characters, which leaves room for a suffi
 def metrics(report: RunReport) -> dict[str, float]:
     """A name tells what was measured and not its limit, so a series outlasts a change of limit."""
     values: dict[str, float] = {}
+    seen: set[object] = set()
     taken: dict[str, int] = {}
     for key, suite in zip(wording.suite_keys(report.suites), report.suites, strict=True):
         for rule in suite.rules:
             start = [key] * (len(report.suites) > 1) + [_measured(rule.rule)]
             for result in rule.results:
                 slices = (f"{name} {wording.slice_value(v)}" for name, v in result.slice.items())
-                first = name = ".".join(map(_slug, [*start, *slices]))[:LONGEST_NAME]
-                if values.get(first) == result.value is not None:  # two limits on one value
+                words = (*start, *slices)
+                if (words, result.value) in seen:  # two limits on one value
                     continue
+                seen.add((words, result.value))
+                first = name = ".".join(map(_slug, words))[:LONGEST_NAME]
                 while name in taken:
                     taken[first] += 1
                     name = f"{first}-{taken[first]}"

@@ -176,7 +176,7 @@ def test_a_history_writes_json_and_html_but_never_over_itself(tmp_path):
     read = history.read(tmp_path / "runs.json")
     read.write(tmp_path / "page.html")
     read.write(tmp_path / "copy.json")
-    assert "\\u003cscript\\u003e" in (tmp_path / "page.html").read_text("utf-8")
+    assert "\\u003cscript>" in (tmp_path / "page.html").read_text("utf-8")
     assert json.loads((tmp_path / "copy.json").read_text()) == read.to_dict()
     for name, message in [("runs.json", "overwrite"), ("runs.md", "html")]:
         with pytest.raises(ModelcheckError, match=message):

@@ -21,7 +21,12 @@
     return made;
   }
 
-  // A rule's worst value in each run against its limits, on the days of the grid.
+  function text(value, rule) {
+    const { scale, unit } = model.rules[rule];
+    return (value / scale).toLocaleString("en", { maximumSignificantDigits: 4 }) + unit;
+  }
+
+  // A rule's worst value in each run, against its limits.
   function course(rule, chosen) {
     const steps = model.runs.map((run) => {
       const [, outcome, value, limits] = run.points.find((point) => point[0] === rule) ?? [];
@@ -45,8 +50,6 @@
         .filter((step) => step.outcome === outcome)
         .map((step) => `M${spot(step, step.value ?? low)}h0`)
         .join("");
-    const { scale, unit } = model.rules[rule];
-    const text = (y) => (y / scale).toLocaleString("en", { maximumSignificantDigits: 4 }) + unit;
     const picture = shape(
       "svg",
       { class: "course", viewBox: "0 0 100 100", preserveAspectRatio: "none" },
@@ -55,16 +58,22 @@
       shape("path", { class: "value", d: line((step) => step.value) }),
       ...ORDER.slice(0, 4).map((name) => shape("path", { class: `missed ${name}`, d: dots(name) })),
     );
-    const caption = `Scale ${text(low)} to ${text(high)}. Dashed: the limit. Dots: misses.`;
+    const caption = `from ${text(low, rule)} to ${text(high, rule)}`;
     return element("div", "", picture, element("p", "quiet", caption));
   }
 
   function showRun(index) {
     const run = model.runs[index];
     const points = [...run.points].sort((a, b) => ORDER.indexOf(a[1]) - ORDER.indexOf(b[1]));
-    const items = points.map(([rule, outcome, , , finding]) => {
+    const items = points.map(([rule, outcome, , limits, finding]) => {
       const { title, owner, state } = model.rules[rule];
-      const about = [state && `now ${state}`, owner && `owner: ${owner}`].filter(Boolean).join("; ");
+      // The title is that of the newest run, whose limit may have changed since.
+      const then = model.limits[limits].filter((y) => y !== null).map((y) => text(y, rule));
+      const about = [
+        then.length && `limit in this run: ${then.join(" and ")}`,
+        state && `now ${state}`,
+        owner && `owner: ${owner}`,
+      ].filter(Boolean).join("; ");
       const words = [element("p", "", element("b", "", title)), element("p", "", finding)];
       return element(
         "li",
