@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from modelcheck.history.database import Database
-from modelcheck.history.record import suite_facts
+from modelcheck.history.record import full_path, suite_facts
 from modelcheck.history.runs import SuiteFacts
 from modelcheck.reports import wording
 from modelcheck.reports.run import WHOLE_RUN
@@ -38,7 +38,7 @@ def register(database: Database, suites: Sequence[SuiteReport], run: int) -> lis
             key = _same_suite(facts, free)
         else:
             # A file that does not load goes by its path, less the ending.
-            facts = facts._replace(file=wording.printable(str(Path(report.name).resolve())))
+            facts = facts._replace(file=full_path(Path(facts.name)))
             key = _same_file(facts, free)
             facts = known.get(key or "", facts)
         key = key or wording.distinct([*{*known, *keys}, facts.name])[-1]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from modelcheck.history.runs import BROKEN, Point, RuleFacts, Run, Runs, SuiteFacts
@@ -42,8 +43,13 @@ def suite_facts(report: SuiteReport) -> SuiteFacts:
     name, suite = wording.one_line(report.name), report.suite
     if suite is None:
         return SuiteFacts(name)
-    file = wording.printable(str(suite.file.resolve())) if suite.file else ""
+    file = full_path(suite.file) if suite.file else ""
     return SuiteFacts(name, file, suite.sha256 or "", wording.one_line(suite.owner or ""))
+
+
+def full_path(file: Path) -> str:
+    """A link to a file is not followed: it reads the tables beside it, so it is another suite."""
+    return wording.printable(str(file.parent.resolve() / file.name))
 
 
 def _rule_facts(report: RuleReport, suite: SuiteReport) -> RuleFacts:

@@ -37,7 +37,7 @@ TWO_TEAMS = [
 
 def test_a_model_that_fails_is_on_top_though_another_ran_last(page_of):
     page = page_of(TWO_TEAMS)
-    assert page.locator("h1").inner_text() == "FAILING 1 of 2 models"
+    assert page.locator("h1").inner_text().strip() == "FAILING 1 of 2 models"
     since = f"failing since {TODAY - timedelta(9):%Y-%m-%d}"
     misses = page.locator("#misses").inner_text()
     assert all(
@@ -73,7 +73,7 @@ def test_gaps_and_silence_show(page_of):
     stopped = [(day, model("stopped", 0.9)) for day in (32, 31, 30)]
     weekly = [(day, model("weekly", 0.9)) for day in (34, 27, 20, 13, 6)]
     page = page_of(gapped + stopped + weekly)
-    assert page.locator("h1").inner_text() == "OVERDUE 1 of 3 models"
+    assert page.locator("h1").inner_text().strip() == "OVERDUE 1 of 3 models"
     rows = [" ".join(row.split()) for row in page.locator(".model[data-model]").all_inner_texts()]
     assert rows == ["stopped no run for 30 days", "gapped pass a gap of 85 days", "weekly pass"]
     drawn = page.locator("[data-name=gapped] path").get_attribute("d")
