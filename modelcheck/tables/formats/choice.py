@@ -83,7 +83,7 @@ def _scan(name: str, file: File, format: str, options: ReadOptions, wanted: froz
     if format == "JSON":
         from modelcheck.tables.formats.json.tables import scan_json
 
-        return scan_json(name, text, options.records)
+        return scan_json(name, file, text, options.records, wanted)
     if format == "an Inspect log":
         from modelcheck.tables.formats.json.tables import scan_eval
 
@@ -109,7 +109,7 @@ def _unpacked(name: str, file: File) -> tuple[File, str]:
     if _is_packed(format := _format(name, inner)):
         raise ModelcheckError(f"{name}: the table inside it is packed once more. Unpack it first.")
     if format in ("CSV", "JSON"):
-        return inner, format
+        return replace(inner, inside=file.inside), format
     with inner.open() as stream:  # The other formats are not read from top to bottom.
         content = stream.read()
     return replace(inner, size=len(content), open=partial(io.BytesIO, content)), format

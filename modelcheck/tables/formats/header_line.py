@@ -20,7 +20,7 @@ def header_among(lines: Sequence[Sequence[str]], wanted: frozenset[str]) -> tupl
 
     If none holds any, it is the first that does not look like a title.
     """
-    held = [_held(cells, wanted) for cells in lines]
+    held = [count_wanted(cells, wanted) for cells in lines]
     if any(held):
         return held.index(max(held)), max(held)
     widths = [_filled_width(cells) for cells in lines]
@@ -37,7 +37,7 @@ def header_among(lines: Sequence[Sequence[str]], wanted: frozenset[str]) -> tupl
     return next((index for index, width in enumerate(widths) if width), 0), 0
 
 
-def _held(cells: Sequence[str], wanted: frozenset[str]) -> int:
+def count_wanted(cells: Sequence[str], wanted: frozenset[str]) -> int:
     """How many wanted columns a line names. `meta.tier` may be a field of the column `meta`."""
     starts = (re.match(r"[^.\[\d][^.\[]*", name) for name in wanted)
     return len(wanted.union(start[0] for start in starts if start) & set(map(folded, cells)))
@@ -48,7 +48,9 @@ def refuse_false_header(
 ) -> None:
     """No row of the table may be taken for its header, or for a title above that."""
     _refuse_rows_above(name, lines, header)
-    if not _held(lines[header], wanted) and _looks_like_a_row(lines[header], lines[header + 1 :]):
+    if not count_wanted(lines[header], wanted) and _looks_like_a_row(
+        lines[header], lines[header + 1 :]
+    ):
         raise ModelcheckError(
             f"{name}: the first line ({some(lines[header])}) looks like a row, not a header. "
             "Name the columns of a file that has no header: `{path: FILE, header: [NAME, ...]}`. "

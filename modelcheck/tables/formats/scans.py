@@ -42,9 +42,8 @@ def gather(name: str, named: Sequence[tuple[str, Scan]], decimal: str | None = N
     def frames(numbers: Iterable[int], selection: Selection) -> Iterator[pl.DataFrame]:
         for number in numbers:
             for frame in frames_of(scans[number], selection, spellings[number]):
-                yield (
-                    frame.with_columns(pl.lit(number, pl.UInt32).alias(FILE)) if several else frame
-                )
+                file = pl.lit(number, pl.UInt32).alias(FILE)
+                yield frame.with_columns(file) if several else frame
 
     def parts(selection: Selection) -> Iterator[pl.DataFrame]:
         selection = replace(selection, streamed=not fits)
@@ -75,6 +74,7 @@ def gather(name: str, named: Sequence[tuple[str, Scan]], decimal: str | None = N
         notes=(*notes, *dict.fromkeys(note for scan in scans for note in scan.notes)),
         place=place if several else scans[0].place,
         timeless=any(scan.timeless for scan in scans),
+        untyped=frozenset(column for scan in scans for column in scan.constants),
     )
 
 

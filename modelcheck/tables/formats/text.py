@@ -8,7 +8,7 @@ from typing import IO
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.formats.file import File
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 6 << 20
 
 Blocks = Generator[bytes, None, None]
 Text = Callable[[int], Blocks]  # reads a file from the top, in blocks of about so many bytes

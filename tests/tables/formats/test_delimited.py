@@ -63,6 +63,7 @@ def test_ways_of_saving_one_table(tmp_path, reader, text):
         pytest.param("y,p,city\n" + "1,2,a\n" * 20_000 + "\0\0", "line 20,002", id="zeros"),
         ("y,p,city\n", "no rows"),
         ("y,p,city\n,,\n", "no rows"),
+        ("```csv\ny,p,city\n1,2,a\n```\n", "Markdown fence"),
         ("", "empty"),
         ("\n\n", "empty"),
         ('y,p,city\n1,"0,5",a\n', "`decimal`"),

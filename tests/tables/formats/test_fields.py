@@ -161,3 +161,14 @@ def test_records_inside_each_line(tmp_path):
     source = lines(tmp_path, [{"batch": RECORDS[:2]}, {"batch": RECORDS[2:]}], records="batch")
     assert as_keys(source, "n") == {"n": ["1", "2", "3"]}
     assert "line 2" in refusal(lines(tmp_path, [{"batch": []}, {}], records="batch"), n="key")
+
+
+def test_a_document_is_not_one_row_when_its_records_lie_inside(tmp_path):
+    source = saved(tmp_path, json.dumps({"version": 3, "results": RECORDS}), "t.json")
+    assert "at 'results'. Say where" in refusal(source)
+
+
+@pytest.mark.parametrize("name", ["t.jsonl", "part-00000.json"])
+def test_a_lone_line_is_one_record(tmp_path, name):
+    saved(tmp_path, '{"truth": ["a", "b"], "tags": ["a", "c"]}\n', name)
+    assert as_keys(tmp_path, "tags[1]") == {"tags[1]": ["c"]}

@@ -39,9 +39,11 @@ def find_layout(name: str, head: bytes, options: ReadOptions, wanted: frozenset[
         raise ModelcheckError(f"{name}: the file is empty, so there are no rows.")
     if b"\0" in head:
         raise ModelcheckError(
-            f"{name}: this is not UTF-8 text. If it is text, name its `encoding`, such as utf-16; "
-            "if not, give the file the ending of its format."
+            f"{name}: there are zero bytes, so the file is damaged or is not UTF-8 text. Name its "
+            "`encoding`, such as utf-16, or give it the ending of its format."
         )
+    if head.lstrip().startswith(b"```"):  # The closing fence would count as a row.
+        raise ModelcheckError(f"{name}: the table is inside a Markdown fence. Remove both ```.")
     if declared := re.match(rb'"?sep=([ -~\t])"?[,;\t ]*(?=\n)', head, re.IGNORECASE):
         head = head[declared.end() :]
     stated = "\t" if options.separator in ("\\t", "tab") else options.separator

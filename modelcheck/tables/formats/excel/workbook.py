@@ -89,7 +89,7 @@ def scan_workbook(name: str, content: bytes, options: ReadOptions, wanted: froze
     notes = [f"{counted(above - 1, 'row')} above the header passed over"] if above > 1 else []
     if marked:
         notes.append("formulas that were never calculated are missing: open and save the workbook")
-    return Scan(header, frames, text.height, notes=tuple(notes), place=place)
+    return Scan(header, frames, text.height, notes=tuple(notes), place=place, timeless=True)
 
 
 def _header(

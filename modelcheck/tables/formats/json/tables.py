@@ -1,6 +1,6 @@
-"""JSON Lines, and the shapes of JSON that hold a table."""
+"""A JSON file as a table: a record on each line, or one document."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
@@ -9,35 +9,44 @@ from typing import Any
 
 import polars as pl
 
-from modelcheck.errors import ModelcheckError, some
+from modelcheck.errors import ModelcheckError
 from modelcheck.parts import in_threads
 from modelcheck.tables.formats import text as texts
 from modelcheck.tables.formats.file import File
 from modelcheck.tables.formats.frames import scan_frame, scan_records
-from modelcheck.tables.formats.json.inspect_logs import is_log, read_eval, refuse_incomplete
+from modelcheck.tables.formats.json.documents import records_at, scan_document
+from modelcheck.tables.formats.json.inspect_logs import read_eval
 from modelcheck.tables.formats.json.parsers import RepeatedKey, parse, regular_lines, regular_list
-from modelcheck.tables.formats.json.paths import follow, parse_path, paths_in, spelt
 from modelcheck.tables.formats.scans import Scan, frames_of
 from modelcheck.tables.raw import Selection
 
 
-def scan_json(name: str, text: texts.Text, records: str | None) -> Scan:
+def scan_json(
+    name: str, file: File, text: texts.Text, records: str | None, wanted: frozenset[str]
+) -> Scan:
     """`records` is the path to the list of records, in the document or in each line."""
     with closing(text(texts.BLOCK_BYTES)) as blocks:
         top = list(islice(blocks, 2))
         first, _, rest = b"".join(top).lstrip().partition(b"\n")
         if not first:
             raise ModelcheckError(f"{name}: the file is empty, so there are no rows.")
-        if first.startswith(b"{") and first.rstrip().endswith(b"}") and rest.strip():
+        is_record = first.startswith(b"{") and first.rstrip().endswith(b"}")
+        if is_record and (rest.strip() or _is_named_for_lines(file)):
             scan = _scan_lines(name, chain(top, blocks), records)
         else:
-            scan = _scan_whole(name, b"".join([*top, *blocks]), records)
+            scan = _scan_whole(name, b"".join([*top, *blocks]), records, wanted)
     return replace(scan, timeless=True)
 
 
 def scan_eval(name: str, file: File, records: str | None) -> Scan:
     """One of Inspect's `.eval` archives."""
-    return replace(_scan_document(name, read_eval(name, file), records), timeless=True)
+    return replace(scan_document(name, read_eval(name, file), records, frozenset()), timeless=True)
+
+
+def _is_named_for_lines(file: File) -> bool:
+    """A lone record whose values are all lists or objects would pass for an object of columns."""
+    is_of_spark = file.inside is not None and file.inside.name.startswith("part-")
+    return is_of_spark or file.ending in (".jsonl", ".ndjson")
 
 
 def _parsed(name: str, text: bytes, line: int | None = None) -> Any:
@@ -69,9 +78,7 @@ def _scan_lines(name: str, blocks: Iterable[bytes], records: str | None) -> Scan
                 continue
             if not isinstance(record := _parsed(name, line, number), dict):
                 raise ModelcheckError(f"{name}, line {number:,}: each line must be one object.")
-            rows += (
-                _records_at(f"{name}, line {number:,}", record, records) if records else [record]
-            )
+            rows += records_at(f"{name}, line {number:,}", record, records) if records else [record]
         return scan_records(rows)
 
     return _one_after_another(list(in_threads(lambda block: scan_block(*block), numbered())))
@@ -86,71 +93,8 @@ def _one_after_another(scans: Sequence[Scan]) -> Scan:
     return Scan(tuple(header), frames, sum(scan.rows for scan in scans))
 
 
-def _scan_whole(name: str, content: bytes, records: str | None) -> Scan:
+def _scan_whole(name: str, content: bytes, records: str | None, wanted: frozenset[str]) -> Scan:
     is_list = records is None and content[:100].lstrip().startswith(b"[")
     if is_list and (frame := regular_list(content)) is not None:
         return scan_frame(frame, name)
-    return _scan_document(name, _parsed(name, content), records)
-
-
-def _are_records(rows: Any) -> bool:
-    return isinstance(rows, list) and all(isinstance(row, dict) for row in rows)
-
-
-def _records_at(name: str, document: Any, records: str) -> list[dict[str, Any]]:
-    path = parse_path(records if records.startswith("[") else f".{records}")
-    if path and _are_records(rows := follow(document, path)):
-        return list(rows)
-    raise ModelcheckError(
-        f"{name}: there is no list of records at `records: {records}`. {_lists_in(document)}"
-    )
-
-
-def _lists_in(document: Any) -> str:
-    """A sentence that says where the document has lists of records, the longest first."""
-    found = [
-        (len(rows), spelt(path).removeprefix("."))
-        for path, rows in islice(paths_in(document), 50_000)
-        if path and rows and _are_records(rows) and not any(isinstance(at, int) for at in path)
-    ]
-    paths = [path for _, path in sorted(found, key=lambda pair: -pair[0])]
-    return f"`records` may name one of {some(paths)}." if paths else "The document has none."
-
-
-def _scan_document(name: str, document: Any, records: str | None) -> Scan:
-    """A list of records, an object of columns, or pandas' `split` and `table` shapes."""
-    if is_log(document):
-        refuse_incomplete(name, document)
-        records = records or "samples"
-    if records is not None:
-        document = _records_at(name, document, records)
-    elif isinstance(document, dict) and isinstance(rows := document.get("data"), list):
-        header = document.get("columns")
-        if not isinstance(header, list):
-            document = rows if _are_records(rows) else document
-        elif len(set(header)) == len(header) and all(len(row) == len(header) for row in rows):
-            document = [dict(zip(header, row, strict=True)) for row in rows]
-    if document in ([], {}):
-        raise ModelcheckError(f"{name}: the table has no rows.")
-    if _are_records(document):
-        return scan_records(document)
-    if not isinstance(document, dict):
-        raise ModelcheckError(
-            f"{name}: this JSON is not a table. Give a list of objects, or an object of columns."
-        )
-    if all(isinstance(column, list) for column in document.values()):
-        return scan_frame(document, name)
-    if _are_indexed_columns(document):
-        index = next(iter(document.values()))
-        return scan_frame(
-            {key: [cells[row] for row in index] for key, cells in document.items()}, name
-        )
-    return scan_records([document])
-
-
-def _are_indexed_columns(document: Mapping[str, Any]) -> bool:
-    """pandas writes each column as an object, and all of them have the same keys."""
-    first, *others = document.values()
-    return isinstance(first, dict) and all(
-        isinstance(column, dict) and column.keys() == first.keys() for column in others
-    )
+    return scan_document(name, _parsed(name, content), records, wanted)
