@@ -15,13 +15,20 @@ from modelcheck.pictures import Picture
 from modelcheck.results import SuiteReport
 from modelcheck.tables.sources import Source
 
+_PLAIN = (str, int, float, tuple, list, NoneType)
+
+
+class _MetricFacts:
+    """A metric's name and traits, without its functions, which may be a user's."""
+
 
 class _Pickler(pickle.Pickler):
-    """No report reads a metric's functions, which may be a user's, or a source's frame."""
+    """No report calls a metric's functions, or reads a source's frame."""
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Metric):
-            return object.__new__, (Metric,), vars(value) | {"tally": None, "formula": None}
+            public = {name: getattr(value, name) for name in dir(value) if name[0] != "_"}
+            return _MetricFacts, (), {k: v for k, v in public.items() if isinstance(v, _PLAIN)}
         return (NoneType, ()) if isinstance(value, Source) else NotImplemented
 
 
