@@ -5,7 +5,7 @@ from datetime import date
 
 import polars as pl
 import pytest
-from loading import saved, source_of, whole
+from loading import saved, source_of, whole, workbook
 
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.computed import load
@@ -44,7 +44,10 @@ def test_a_row_with_no_value_breaks_only_missing(tmp_path):
 @pytest.mark.parametrize("repeats", [1, 50])
 @pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
 def test_cells_that_repeat_are_judged_as_those_that_do_not(repeats, dtype):
-    table = {"n": range(5 * repeats), "x": pl.Series(["a", "b", None, "NA", ""] * repeats, dtype=dtype)}
+    table = {
+        "n": range(5 * repeats),
+        "x": pl.Series(["a", "b", None, "NA", ""] * repeats, dtype=dtype),
+    }
     terms = {"values": ("a",), "pattern": "a", "within": (source_of({"id": ["a"]}), "id")}
     assert len(broken(table, "missing", **terms)) == 3 * repeats
     for key in ("values", "pattern", "in"):
@@ -92,6 +95,23 @@ def test_any_other_cell_is_what_it_is_stored_as(tmp_path, cell, types):
         assert broken(path, "type", type=type) == ([] if type in {"category", *types} else [0])
 
 
+def test_json_has_times_only_as_text(tmp_path):
+    table = saved(tmp_path, '{"x": "2027-01-31"}\n{"x": "soon"}\n', "t.jsonl")
+    assert broken(table, "type", type="time") == [1]
+
+
+def test_excel_has_integers_only_as_numbers(tmp_path):
+    path = workbook(tmp_path / "t.xlsx", Sheet=[["x"], [1], [2.5], [3]])
+    assert broken(path, "type", type="integer") == [1]
+
+
+def test_a_folder_s_name_is_what_it_reads_as(tmp_path):
+    for folder in ("x=2027", "x=new"):
+        (tmp_path / folder).mkdir()
+        pl.DataFrame({"n": [0]}).write_parquet(tmp_path / folder / "t.parquet")
+    assert broken(tmp_path, "type", type="integer") == [1]
+
+
 def test_values_are_compared_as_labels_are_spelt(tmp_path):
     assert broken(csv(tmp_path, "1", "1.0", "01", " 1"), "values", values=("1",)) == [2]
     assert broken({"x": [1, 2]}, "values", values=("1.0",)) == [1]
@@ -117,7 +137,7 @@ def test_bounds_are_inclusive_and_exact(tmp_path):
     assert broken(times, "min", {"timezone": "Europe/Berlin"}, min="2027-01-01") == [2, 3]
 
 
-@pytest.mark.parametrize("cell", [[1], date(2027, 1, 1)])
+@pytest.mark.parametrize("cell", [[1], {"a": 1}, date(2027, 1, 1)])
 def test_a_cell_of_any_type_is_counted(cell):
     terms = {"values": ("1",), "pattern": "1", "min": "0", "within": (source_of({"id": [1]}), "id")}
     for key in ("values", "pattern", "min", "in"):

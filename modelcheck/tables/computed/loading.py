@@ -4,12 +4,13 @@ What is computed rests on stored columns. Those are read by `tables.load` with t
 part then gains its computed columns as it passes.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables import load as stored
+from modelcheck.tables.computed.ids import WithDerivedId
 from modelcheck.tables.computed.recipes import Recipes
 from modelcheck.tables.computed.steps import Roles, Steps
 from modelcheck.tables.header import fitting, folded
@@ -23,25 +24,31 @@ def load(
     *,
     targets: Source | None = None,
     baseline: Source | None = None,
-    id: str | None = None,
+    id: str | Sequence[str] | None = None,
     target: str | None = None,
     outputs: Collection[str] = (),
     role: str = "data",
     strict: bool = True,
 ) -> Table:
     """As `tables.load.load`. A computed need whose input has a fault gets that fault."""
-    recipes = Recipes(replace(request, now=request.now or datetime.now(UTC)))
+    request = replace(request, now=request.now or datetime.now(UTC))
+    ids = {folded(name) for name in ([id] if isinstance(id, str) else id or ())}
+    joined_on = [
+        name for name, _ in request.derive if (targets or baseline) and folded(name) in ids
+    ]
+    for name in joined_on:
+        data = WithDerivedId(data, name, request)
+        targets = targets and WithDerivedId(targets, name, request)
+        baseline = baseline and WithDerivedId(baseline, name, request)
+        request = replace(request, derive=tuple(pair for pair in request.derive if pair[0] != name))
+
+    recipes = Recipes(request)
     derived = [name for name, _ in request.derive]
     fitted = {need for pattern in request.patterns for need in fitting(pattern, derived)}
     required = request.needs | fitted
     kinds: tuple[Kind, ...] = ("natural", "key") if request.everything else ()
     spare = {Need(name, kind) for name in derived for kind in kinds} - required - request.optional
     computed = recipes.with_inputs(required | request.optional | spare)
-    if id and (targets or baseline) and recipes.is_derived(id):
-        raise ModelcheckError(
-            f"the id {id!r} is derived, but tables are joined before anything is derived. "
-            "Name stored columns: `columns: {id: [NAME, NAME]}`."
-        )
     table = stored.load(
         data,
         _stored_request(request, recipes, required, computed) if computed else request,
@@ -53,6 +60,8 @@ def load(
         role=role,
         strict=strict and not computed,
     )
+    if joined_on:
+        table = replace(table, header=tuple(name for name in table.header if name not in joined_on))
     if not computed:
         return table
 

@@ -39,7 +39,7 @@ class Steps:
         self._kinds, self._faults = dict(stored.kinds), dict(stored.faults)
         self._sides, self._widths = dict(stored.sides), dict(stored.widths)
         self._untyped, self._timeless = stored.untyped, stored.timeless
-        self._joined = {origin.role for origin in stored.origins[1:]}
+        self._joined = {origin.role for origin in stored.origins[1:]} | {*stored.side_faults}
 
     @property
     def table(self) -> Table:

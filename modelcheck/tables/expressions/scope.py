@@ -1,13 +1,13 @@
 """What a name in an expression stands for, and a record of the columns that were asked for."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, Protocol
 
 import polars as pl
 
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.expressions.operands import column_name
-from modelcheck.tables.expressions.syntax import Node
+from modelcheck.tables.expressions.syntax import Node, ValueKind
 from modelcheck.tables.formula import require
 from modelcheck.tables.header import folded
 from modelcheck.tables.table import Kind, Need, Request, Table
@@ -71,3 +71,11 @@ class Scope:
             quoted=bool(node.this.args.get("quoted")),
             lenient=self.owner.lenient and kind in ("number", "time"),
         )
+
+
+class Translate(Protocol):
+    """`translate.value`, which is handed to the files that it calls, for their operands."""
+
+    def __call__(
+        self, node: Node, kind: ValueKind, scope: Scope, natural: bool = False
+    ) -> pl.Expr: ...

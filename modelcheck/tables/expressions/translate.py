@@ -4,9 +4,7 @@ A column has no type of its own, since that would depend on the file's format. I
 it is compared with: a number, a text or a time. Where that says nothing, its cells decide.
 """
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 
 import polars as pl
 from sqlglot import exp
@@ -14,24 +12,20 @@ from sqlglot import exp
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.cells.times import INSTANT
 from modelcheck.tables.expressions import readers
+from modelcheck.tables.expressions.comparisons import as_integer, compared, is_null
 from modelcheck.tables.expressions.intervals import (
-    later_by,
-    read_interval,
-    seconds_between,
     start_of_day,
 )
-from modelcheck.tables.expressions.kinds import WORDS, Reading, common_reading
+from modelcheck.tables.expressions.kinds import WORDS
 from modelcheck.tables.expressions.literals import like_pattern, literal, spelt_literal
 from modelcheck.tables.expressions.operands import (
     OF_ANY_QUANTITY,
     PREDICATES,
     is_difference,
     kind_of,
-    may_be_rounded,
     outcomes,
     quantity_of,
     quoted_kind,
-    whole_number,
 )
 from modelcheck.tables.expressions.scope import Scope
 from modelcheck.tables.expressions.syntax import (
@@ -44,8 +38,8 @@ from modelcheck.tables.expressions.syntax import (
     arguments,
     unsupported,
 )
+from modelcheck.tables.expressions.times import timed
 
-_ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between)
 _CHOICES = (exp.Coalesce, exp.Nullif, exp.Case, exp.If)
 _NULLS = {"key": pl.String(), "time": INSTANT}
 
@@ -75,18 +69,16 @@ def _predicate(node: Node, scope: Scope) -> pl.Expr:
     if type(node) in COMPARISONS:
         if any(type(operand) in COMPARISONS for operand in given):
             raise ModelcheckError("comparisons cannot be chained. Use AND, or BETWEEN.")
-        return _compared(node, given, scope, COMPARISONS[type(node)])
+        return compared(node, given, scope, COMPARISONS[type(node)], value)
     if isinstance(node, exp.Between) and not node.args.get("symmetric"):
-        return _compared(node, given, scope, lambda it, low, high: (it >= low) & (it <= high))
+        return compared(node, given, scope, _is_between, value)
     if isinstance(node, exp.In) and node.expressions:
         listed = given[1:]
         if quoted_kind(given, ordered=False) == "key" and all(item.is_string for item in listed):
             return value(node.this, "key", scope).is_in(list(map(spelt_literal, listed)))
-        return _compared(
-            node, given, scope, lambda it, *items: pl.any_horizontal(it == item for item in items)
-        )
+        return compared(node, given, scope, _is_any_of, value)
     if isinstance(node, exp.Is) and isinstance(node.expression, exp.Null):
-        return _is_null(node.this.unnest(), scope)
+        return is_null(node.this.unnest(), scope, value)
     if isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean):
         return truth(node.this, scope).eq_missing(node.expression.this)
     if isinstance(node, exp.Escape):
@@ -106,54 +98,12 @@ def _predicate(node: Node, scope: Scope) -> pl.Expr:
     raise unsupported(node)
 
 
-def _is_null(node: Node, scope: Scope) -> pl.Expr:
-    if isinstance(node, exp.Column) and not node.is_star:
-        return readers.missing(scope.column(node, "stored"), scope.missing_words(node))
-    reading = Reading("key")
-    if any(kind_of(choice) or isinstance(choice, OF_ANY_QUANTITY) for choice in outcomes(node)):
-        reading = common_reading([node], scope, ordered=False)
-    scope = replace(scope, words_are_null=True)
-    return value(node, reading.kind, scope, reading.natural).is_null()
+def _is_between(tested: pl.Expr, low: pl.Expr, high: pl.Expr) -> pl.Expr:
+    return (tested >= low) & (tested <= high)
 
 
-def _compared(
-    test: Node, nodes: Sequence[Node], scope: Scope, compare: Callable[..., pl.Expr]
-) -> pl.Expr:
-    """Compare operands that are all read the same way."""
-    ordered = isinstance(test, _ORDERINGS)
-    reading = common_reading(nodes, scope, ordered)
-    scope = replace(scope, words_are_null=reading.mixed)
-    values = [value(node, reading.kind, scope, reading.natural) for node in nodes]
-    answer = _by_cell(values, compare, ordered, scope) if reading.mixed else compare(*values)
-    nodes = [node.unnest() for node in nodes]
-    if (reading.kind == "number" or reading.mixed) and may_be_rounded(nodes):
-        wholes = [_whole(node, scope) for node in nodes]
-        exact = pl.all_horizontal(whole.is_not_null() for whole in wholes)
-        return pl.when(exact & answer.is_not_null()).then(compare(*wholes)).otherwise(answer)
-    return answer
-
-
-def _by_cell(
-    texts: Sequence[pl.Expr], compare: Callable[..., pl.Expr], ordered: bool, scope: Scope
-) -> pl.Expr:
-    """Columns that hold words may hold numbers or times too, which the words must not change."""
-    answer = compare(*texts)
-    if ordered:  # The alphabet puts 10 before 9, so of all digits it may order only a clock's.
-        digits = [text.str.contains(r"^[-+.]?\d") for text in texts]
-        clocks = [text.str.contains(r"^\d\d:\d\d") for text in texts]
-        answer = pl.when(~pl.any_horizontal(digits) | pl.all_horizontal(clocks)).then(answer)
-    times = [readers.times(text, scope.request.timezone) for text in texts]
-    for cells in (times, list(map(readers.numbers, texts))):
-        read = pl.all_horizontal(cell.is_not_null() for cell in cells)
-        answer = pl.when(read).then(compare(*cells)).otherwise(answer)
-    return answer
-
-
-def _whole(node: Node, scope: Scope) -> pl.Expr:
-    """A column or a literal as an integer, where it is stored or written as one."""
-    if isinstance(node, exp.Column):
-        return readers.integers(scope.column(node, "key"))
-    return pl.lit(whole_number(node), pl.Int128)
+def _is_any_of(tested: pl.Expr, *listed: pl.Expr) -> pl.Expr:
+    return pl.any_horizontal(tested == item for item in listed)
 
 
 def value(node: Node, kind: ValueKind, scope: Scope, natural: bool = False) -> pl.Expr:
@@ -179,7 +129,7 @@ def value(node: Node, kind: ValueKind, scope: Scope, natural: bool = False) -> p
     if isinstance(node, exp.Cast | exp.Date):
         return _cast(node, kind, scope)
     if kind in ("time", "duration"):
-        return _timed(node, kind, scope, natural)
+        return timed(node, kind, scope, natural, value)
     return _call(node, kind, scope)
 
 
@@ -243,60 +193,6 @@ def _cast(node: Node, kind: ValueKind, scope: Scope) -> pl.Expr:
     return cast.truncate() if node.to.is_type(*exp.DataType.INTEGER_TYPES) else cast
 
 
-def _timed(node: Node, kind: ValueKind, scope: Scope, natural: bool) -> pl.Expr:
-    """A time, or a length of time in seconds."""
-    given, request = arguments(node), scope.request
-    if isinstance(node, exp.CurrentTimestamp | exp.CurrentDate) and not given:
-        now = pl.lit((request.now or datetime.now(UTC)).astimezone(UTC), INSTANT)
-        return start_of_day(now, request.timezone) if isinstance(node, exp.CurrentDate) else now
-    if isinstance(node, exp.Interval) and (text := _interval_text(node)):
-        return pl.lit(float(read_interval(text).length))
-    if isinstance(node, exp.Interval):
-        return value(node.this, "number", scope) * read_interval(f"1 {node.text('unit')}").length
-    if isinstance(node, exp.Add | exp.Sub) and kind == "time":
-        return _moved(node, scope)
-    if isinstance(node, exp.Sub) and not any(map(_is_duration, given)):
-        return seconds_between(*(value(time, "time", scope, natural) for time in given))
-    if isinstance(node, exp.Mul | exp.Div):
-        lengths = [quantity_of(operand) == "duration" for operand in given]
-        values = [
-            value(operand, "duration" if is_length and not all(lengths) else "number", scope)
-            for operand, is_length in zip(given, lengths, strict=True)
-        ]
-    elif isinstance(node, exp.Least | exp.Greatest) or (kind == "duration" and given):
-        values = [value(operand, kind, scope, natural) for operand in given]
-    else:
-        raise unsupported(node)
-    return FUNCTIONS[type(node)][2](*values)
-
-
-def _is_duration(node: Node) -> bool:
-    return quantity_of(node) == "duration" or (not quantity_of(node) and is_difference(node))
-
-
-def _interval_text(node: Node) -> str | None:
-    """None if the amount is not written out, as in `INTERVAL n DAY`."""
-    amount = node.this
-    if amount.is_string or amount.is_number:
-        return f"{amount.name if amount.is_string else amount.sql()} {node.text('unit')}".strip()
-    return None
-
-
-def _moved(node: Node, scope: Scope) -> pl.Expr:
-    start, step = node.this.unnest(), node.expression.unnest()
-    if isinstance(node, exp.Add) and _is_duration(start):
-        start, step = step, start
-    if not _is_duration(step):
-        raise ModelcheckError(
-            f"{node.sql()[:80]!r} is not a time. Move one by an INTERVAL, as in "
-            "ts + INTERVAL '7 days' or ts + n * INTERVAL '1 day'."
-        )
-    times, sign = value(start, "time", scope), 1 if isinstance(node, exp.Add) else -1
-    if isinstance(step, exp.Interval) and (text := _interval_text(step)):
-        return read_interval(text).added_to(times, sign, scope.request.timezone)
-    return later_by(times, sign * value(step, "duration", scope))
-
-
 def _call(node: Node, kind: ValueKind, scope: Scope) -> pl.Expr:
     given = arguments(node)
     if isinstance(node, PREDICATES):
@@ -312,6 +208,8 @@ def _call(node: Node, kind: ValueKind, scope: Scope) -> pl.Expr:
         takes = ("duration",)
     if isinstance(node, exp.Trim) and (len(given) > 1 or node.args.get("position")):
         raise unsupported(node)
+    if isinstance(node, exp.Replace) and not all(text.is_string for text in given[1:]):
+        raise ModelcheckError("`replace` takes quoted text, as in replace(price, '$', '').")
     if scope.deriving:  # Otherwise lower('NA') would turn a missing value into the label 'na'.
         scope = replace(scope, words_are_null=True)
     values: list[pl.Expr | int] = []
@@ -328,6 +226,6 @@ def _call(node: Node, kind: ValueKind, scope: Scope) -> pl.Expr:
     except (TypeError, OverflowError):
         raise unsupported(node) from None
     if isinstance(node, exp.Mod) and isinstance(node.this, exp.Column) and node.expression.is_int:
-        exact = function(_whole(node.this, scope), _whole(node.expression, scope))
+        exact = function(as_integer(node.this, scope), as_integer(node.expression, scope))
         answer = pl.coalesce(exact.cast(pl.Float64), answer)  # as in `id % 10 = 0`
     return answer.fill_nan(None) if kind == "number" else answer

@@ -199,6 +199,26 @@ def test_a_row_that_the_model_left_out_is_unknown():
     assert table.sides == {test: "targets"}
 
 
+@pytest.mark.parametrize("id", ["id", ("id", "n")])
+def test_tables_are_joined_on_a_derived_id(tmp_path, id):
+    y, old = Need("y", "number"), Need("s", "number", of_baseline=True)
+    joined = {
+        "targets": source_of({"id": ["b3", "a2"], "y": [0, 1], "n": [1, 1]}),
+        "baseline": source_of({"shop": ["b", "A"], "row": [2, 1], "s": [0.4, 0.3], "n": [1, 1]}),
+        "id": id,
+        "target": "y",
+    }
+    data = saved(tmp_path, "shop,row,n\nA,1,1\nB,2,1\n")
+    derive = {"next": "row + 1", "id": "lower(shop) || next", "loud": "upper(id)"}
+    table = loaded(data, derive, y, old, Need("id", "key"), Need("loud", "key"), **joined)
+    assert by_id(table, y) == {"a2": 1, "b3": 0}
+    assert by_id(table, old) == {"a2": 0.3, "b3": 0.4}
+    assert by_id(table, Need("loud", "key")) == {"a2": "A2", "b3": "B3"}
+    assert table.header == ("shop", "row", "n")
+    with pytest.raises(ModelcheckError, match="is the id, but there is no column 'gone'"):
+        loaded(data, {"id": "lower(gone)"}, y, **joined)
+
+
 def test_a_float32_score_stays_float32():
     need = Need("p", "number")
     frame = {"label": [1], "score": pl.Series([0.7], dtype=pl.Float32)}
