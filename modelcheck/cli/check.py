@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from modelcheck import gate, outputs, progress
+from modelcheck.addresses import is_address
 from modelcheck.cli import options
 from modelcheck.cli.terminal import complain, has_color, show
 from modelcheck.errors import ModelcheckError
@@ -170,6 +171,10 @@ def _checked(run: Run) -> tuple[Report, outputs.Outputs]:
         if not run.paths and not run.rules:
             raise ModelcheckError(
                 "there are no rules. Name a rule file or a folder, or give --rule."
+            )
+        if any(is_address(str(path)) and not path.exists() for path in run.paths):
+            raise ModelcheckError(  # without the address, which may hold a token
+                "a rule file cannot be an address. Give each address its own --notify or --report."
             )
         refuse_repeats("--history", run.history)
         refuse_repeats("--now", run.now)

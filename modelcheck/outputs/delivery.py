@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from modelcheck import gate
+from modelcheck.addresses import is_address
 from modelcheck.errors import ModelcheckError
 from modelcheck.report import Report
 from modelcheck.reports import formats
@@ -30,7 +31,7 @@ class Outputs:
         if not self.reports and not self.failing_rows and not self.history:
             return self
         used, refusals, history = list(inputs), list(self.refusals), self.history
-        if history and any(map(LocalFile(history).is_part_of, used)):
+        if history and not is_address(history) and any(map(LocalFile(history).is_part_of, used)):
             refusals.append(f"{history}: this run reads that file. Give the history another name.")
             history = None
         used += [Path(history)] if history else []

@@ -146,4 +146,6 @@ def test_the_address_is_never_shown_or_kept(inbox):
         run = cli("check", name, "--notify", address, "--history", "h.db", "--report", "r.json")
         assert (run.status, "--notify" in run.err) == (2, True)
         assert TOKEN not in run.out + run.err + Path("r.json").read_text()
+    run = cli("check", "r.yaml", "--history", "h.db", "--notify", inbox.address, inbox.address)
+    assert (run.status, TOKEN in run.out + run.err) == (2, False)
     assert TOKEN.encode() not in Path("h.db").read_bytes()
