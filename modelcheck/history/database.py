@@ -167,7 +167,7 @@ def _postgresql(url: str, write: bool) -> Iterator[Database]:
     with needs_extra("sql", name):
         from adbc_driver_postgresql import dbapi
 
-        from modelcheck.tables.sources.databases import libpq_url
+        from modelcheck.tables.sources.sql.postgresql import libpq_url
 
     try:
         with dbapi.connect(libpq_url(url.partition("://")[2])) as link, link.cursor() as cursor:

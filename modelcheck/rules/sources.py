@@ -98,6 +98,8 @@ def _is_frame(node: Node) -> bool:
     if node.line is not None or node.text is not None:
         return False
     entries = node.entries if isinstance(node.value, Mapping) else None
+    if entries and "path" in entries and entries["path"].text is not None:
+        return False  # Its `header` is a list too.
     return not entries or any(child.text is None for child in entries.values())
 
 

@@ -1,9 +1,9 @@
 """One file to read, wherever it is kept."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import PurePath
-from typing import IO, Any
+from typing import IO
 
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
 
@@ -17,7 +17,6 @@ class File:
     open: Callable[[], IO[bytes]]
     address: str | None = None  # for polars to read it by; a pipe has none
     inside: PurePath | None = None  # its path within the folder or glob that named it
-    options: Mapping[str, Any] = field(default_factory=dict)  # for polars, with the address
 
 
 def ending_of(path: PurePath) -> str:

@@ -6,9 +6,9 @@ Rule files are loaded with these types, so each imports its libraries only when 
 
 from modelcheck.tables.sources.files import FileSource
 from modelcheck.tables.sources.frame import FrameSource
-from modelcheck.tables.sources.query import QuerySource
 from modelcheck.tables.sources.source import Source
 from modelcheck.tables.sources.spark import SparkFrame, SparkPath, SparkTable
+from modelcheck.tables.sources.sql import QuerySource
 
 __all__ = [
     "KINDS",

@@ -1,5 +1,6 @@
-"""`{path}`: a file, a folder, a glob, a cloud address, or standard input."""
+"""`{path}`: a file, a folder, a glob, a Delta or Iceberg table, or standard input."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass, fields
 from pathlib import Path
@@ -7,9 +8,13 @@ from typing import TYPE_CHECKING
 
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.formats.options import ReadOptions
-from modelcheck.tables.sources.locations import files_on_disk, find
-from modelcheck.tables.sources.secrets import filled_in, guarded, hide
+from modelcheck.tables.sources.cloud import is_cloud
+from modelcheck.tables.sources.disk import Disk, standard_input
+from modelcheck.tables.sources.folders import files_in
+from modelcheck.tables.sources.lakes import lake_at, lake_named
+from modelcheck.tables.sources.secrets import filled_in, guarded, name_of, public
 from modelcheck.tables.sources.source import Source
+from modelcheck.tables.sources.store import Store
 
 if TYPE_CHECKING:
     from modelcheck.tables.raw import Raw
@@ -17,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class FileSource(ReadOptions, Source):
-    """Files that this process reads itself. The path `-` is standard input."""
+    """Files that this process reads itself, on disk or in a cloud. `-` is standard input."""
 
     path: str
     base: Path = Path()
@@ -25,62 +30,102 @@ class FileSource(ReadOptions, Source):
     version: str | None = None  # of a Delta or Iceberg table
 
     def name(self, role: str) -> str:
-        return "standard input" if self.path == "-" else hide(self.path, self.path)
+        return "standard input" if self.path == "-" else name_of(self.path)
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        return tuple(map(public, super().secrets))
 
     def check(self) -> None:
         if "${" not in self.path.partition("://")[0]:
             self._check_address(self.path)
 
     def open(self, wanted: frozenset[str], role: str) -> "Raw":
-        from modelcheck.tables.sources.reading import read_files
+        from modelcheck.tables.sources.reading import Reader
 
         name = self.name(role)
         with guarded(name, *self.secrets):
-            address = filled_in(self.path)
-            self._check_address(address)
+            options = self._options()
+            store = None if self.path == "-" else self._store()
+            if store and (lake := lake_named(store)):
+                if options != ReadOptions():
+                    raise ModelcheckError(
+                        f"{name}: this is {lake.noun}, which takes no option but `version`."
+                    )
+                return lake.open(store, version_number(self.version), name, self.secrets)
+            reader = Reader(name, options, wanted, self.secrets)
+            raw = reader.read_store(store) if store else reader.read_pipe(standard_input())
             if self.version is not None:
-                raise ModelcheckError(f"{name}: `version` is for Delta and Iceberg tables.")
-            if "://" in address:
-                from modelcheck.tables.sources.s3 import s3_files
-
-                files = s3_files(self.path)
-            else:
-                files = files_on_disk(self.path, self.base)
-            return read_files(name, files, self._options(), wanted, self.secrets)
+                raise ModelcheckError(
+                    f"{name}: this is no Delta or Iceberg table, so it has no `version`."
+                )
+            return raw
 
     def local_files(self) -> list[Path]:
+        """Those of a Delta or Iceberg table are its log's, which says what its rows are."""
         try:
-            return [] if self.path == "-" else find(self.path, self.base)[1]
+            if self.path == "-" or "://" in filled_in(self.path):
+                return []
+            disk = Disk(self.path, self.base)
+            if lake := lake_at(disk, disk.path):
+                return sorted(files_in(disk.path / lake.log))
+            return list(map(Path, disk.find().paths))
         except (ModelcheckError, OSError, ValueError, RuntimeError):
             return []
 
     def fingerprint(self) -> Hashable | None:
         try:
-            states = [(file.absolute(), file.stat()) for file in self.local_files()]
-            options, version = self._options(), filled_in(self.version or "")
+            stats = [(file.absolute(), file.stat()) for file in self.local_files()]
+            settings = (filled_in(self.path), self._options(), version_number(self.version))
         except (ModelcheckError, OSError):
             return None
-        files = tuple((file, stat.st_size, stat.st_mtime_ns) for file, stat in states)
-        return (self.path, options, version, files) if files else None
+        files = tuple((file, stat.st_size, stat.st_mtime_ns, stat.st_ino) for file, stat in stats)
+        return (self.path, settings, files) if files else None
 
     def is_same_table(self, other: Source) -> bool:
         if not isinstance(other, FileSource):
+            return other.on_spark and other.is_same_table(self)
+        if self._part() != other._part():
             return False
-        ours, theirs = ([file.resolve() for file in side.local_files()] for side in (self, other))
-        is_same_place = ours == theirs if ours else self.path == other.path
-        parts = [(side.sheet, side.records, side.header, side.version) for side in (self, other)]
-        return is_same_place and parts[0] == parts[1]
+        if ours := self.local_files():
+            theirs = other.local_files()
+            return len(ours) == len(theirs) and all(map(Path.samefile, ours, theirs))
+        is_same_path = public(self.path).rstrip("/") == public(other.path).rstrip("/")
+        return is_same_path and not other.local_files()
+
+    def _part(self) -> tuple[object, ...]:
+        """What picks one table from files that hold several."""
+        return self.sheet, self.records, self.header, self.version and public(self.version)
+
+    def _store(self) -> Store:
+        address = filled_in(self.path)
+        self._check_address(address)
+        if not is_cloud(address):
+            return Disk(self.path, self.base)
+        from modelcheck.tables.sources.buckets import Bucket
+
+        return Bucket(self.path)
 
     def _options(self) -> ReadOptions:
         """With each `${NAME}` filled in."""
         options = {field.name: getattr(self, field.name) for field in fields(ReadOptions)}
-        texts = {key: filled_in(text) for key, text in options.items() if isinstance(text, str)}
-        options |= texts
+        options |= {key: filled_in(text) for key, text in options.items() if isinstance(text, str)}
         return ReadOptions(**options)
 
     def _check_address(self, address: str) -> None:
-        if "://" in address and not address.startswith(("s3://", "s3a://")):
+        if "://" in address and not is_cloud(address):
             raise ModelcheckError(
-                f"{self.name('')}: only local paths and s3:// addresses are read. "
-                "A database is given as `{url, query}`."
+                f"{self.name('')}: only local paths and s3://, gs://, az:// and abfss:// addresses "
+                "are read. A database is given as `{url, query}`."
             )
+        if re.fullmatch(r"\w+://(/.*)?", address):
+            raise ModelcheckError(f"{self.name('')}: the address names no bucket.")
+
+
+def version_number(typed: str | None) -> int | None:
+    """The `version` of a source, which may come from `${NAME}`."""
+    if typed is None:
+        return None
+    if not re.fullmatch(r"[0-9]{1,19}", text := filled_in(str(typed))):
+        raise ModelcheckError("`version` must be a Delta table's version or a snapshot's id.")
+    return int(text)

@@ -49,8 +49,13 @@ def name_of(path: str) -> str:
     variable = _VARIABLE.fullmatch(shown)
     if variable and not _SECRET_NAME.search(variable[1]):
         own = re.fullmatch(r"[^?&@]*[/\\]([^/\\?&@]+\.\w+)", os.environ.get(variable[1], ""))
-        return f"{own[1]} in {shown}" if own else shown
+        return f"{printable(own[1])} in {shown}" if own else shown
     return hide(shown, shown)
+
+
+def printable(text: str) -> str:
+    """A file's name that is not UTF-8 gets an escape for each such byte, as in `caf\\xe9.csv`."""
+    return re.sub("[\udc80-\udcff]", lambda byte: f"\\x{ord(byte[0]) & 0xFF:x}", text)
 
 
 def hide(message: str, *typed: str | None, pieces: bool = False) -> str:
@@ -59,6 +64,7 @@ def hide(message: str, *typed: str | None, pieces: bool = False) -> str:
     `pieces` is for another library's message, which may quote a bucket, a host or a folder alone,
     cut a value short, or change its case.
     """
+    message = printable(message)
     masks: dict[str, str] = {}
     for text in filter(None, typed):
         for variable in _VARIABLE.finditer(text):

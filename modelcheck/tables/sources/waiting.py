@@ -1,6 +1,7 @@
 """A time limit for libraries that wait for ever on a silent server, and cannot be interrupted."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any, Self, TypeVar
@@ -41,6 +42,15 @@ class Worker:
         if error:
             raise error
         return result  # type: ignore[no-any-return]
+
+    def later(self, call: Callable[[], object]) -> None:
+        """Run the call when the one under way has ended, if it ever does. No one waits for it."""
+
+        def attempt() -> None:
+            with suppress(Exception):
+                call()
+
+        self._calls.put(attempt)
 
     def iterate(self, items: Iterable[T]) -> Iterator[T]:
         """The items, each of which must come in time. None may be None."""

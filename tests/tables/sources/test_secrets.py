@@ -1,4 +1,4 @@
-"""`${NAME}` is filled in, and its value is never shown."""
+"""`${NAME}` is filled in, and a secret value is never shown."""
 
 import pytest
 from loading import asking, refusal, saved
@@ -15,6 +15,23 @@ def test_a_name_is_filled_in_but_reported_as_typed(tmp_path, monkeypatch):
     monkeypatch.setenv("LAKE", str(tmp_path / "hush"))
     (origin,) = load(FileSource("${LAKE}/t.csv"), asking(p="number")).origins
     assert (origin.name, origin.rows) == ("${LAKE}/t.csv", 1)
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        ("${LAKE}/${DAY}/2025-01-31.csv", "${LAKE}/2025-01-31/2025-01-31.csv"),
+        ("${LAKE}/${DAY}", "2025-01-31.csv in ${LAKE}/2025-01-31"),
+        ("${LAKE}/*/${DAY}.csv", "2025-01-31/2025-01-31.csv in ${LAKE}/*/2025-01-31.csv"),
+        ("${FILE}", "2025-01-31.csv in ${FILE}"),
+    ],
+)
+def test_a_message_names_the_file_at_fault(tmp_path, monkeypatch, path, name):
+    saved(tmp_path, "p,q\n1,2\n1,2,3\n", "hush/2025-01-31/2025-01-31.csv")
+    monkeypatch.setenv("DAY", "2025-01-31")
+    monkeypatch.setenv("LAKE", str(tmp_path / "hush"))
+    monkeypatch.setenv("FILE", str(tmp_path / "hush/2025-01-31/2025-01-31.csv"))
+    assert refusal(FileSource(path), p="number").startswith(f"{name}, line 3")
 
 
 def test_options_are_filled_in_too(tmp_path, monkeypatch):
@@ -48,12 +65,14 @@ def test_an_unset_name_is_named(monkeypatch):
     assert "LAKE is not set" in refusal(FileSource("${LAKE}/t.csv"))
 
 
-@pytest.mark.parametrize("path", ["${X}/none.csv", "${X}/t.parquet", "${X}", "${X}/*", "hu*/${Y}"])
+@pytest.mark.parametrize(
+    "path", ["${X}/none.csv", "${X}/t.parquet", "${X}", "${X}/*", "hu*/${KEY}"]
+)
 def test_no_failure_shows_the_value(tmp_path, monkeypatch, path):
     saved(tmp_path, "PAR1 and then nothing", "hush/t.parquet")
     saved(tmp_path, "PAR1 and then nothing", "hull/hush.parquet")
     monkeypatch.setenv("X", "./hush/")
-    monkeypatch.setenv("Y", "hush.parquet")
+    monkeypatch.setenv("KEY", "hush.parquet")
     with pytest.raises(ModelcheckError) as caught:
         load(FileSource(path, tmp_path), asking(p="number"))
     assert "hush" not in str(caught.value)
@@ -67,6 +86,7 @@ def test_no_failure_shows_the_value(tmp_path, monkeypatch, path):
         "db://me:p%40ss-word@host/x",
         "db://h?password=p@ss-word",
         "db://h?sslpassword=p@ss-word",
+        "db://h?http_path=/a&access_token=p%40ss-word",
     ],
 )
 def test_a_password_is_hidden_in_another_library_s_message(monkeypatch, url):

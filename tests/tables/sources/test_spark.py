@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -23,11 +24,16 @@ import modelcheck
 from modelcheck.measure import arrange, order, passes
 from modelcheck.metrics.registry import CATALOGUE
 from modelcheck.tables import join
+from modelcheck.tables.raw import Selection
+from modelcheck.tables.sources import source_of_frame
 
 pyspark = pytest.importorskip("pyspark", reason='the Spark tests need: pip install ".[spark]"')
 if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
     pytest.skip("the Spark tests need Java", allow_module_level=True)
-pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas"),
+]
 
 TWO_CLASSES = KINDS[0]
 
@@ -100,6 +106,12 @@ def test_every_metric_gives_the_local_answer(spark, kind):
     )
 
 
+def no_worse(check):
+    """The check with the baseline as its limit, in the metric's own direction."""
+    metric = CATALOGUE[re.match(r"\w+", check)[0]]
+    return check.replace(">= 0", "<= baseline" if metric.better == "lower" else ">= baseline")
+
+
 @pytest.mark.parametrize(
     "kind",
     [kind for kind in KINDS if kind.name not in ("tied scores", "data", "drift")],
@@ -112,7 +124,7 @@ def test_joins_baselines_and_clusters_give_the_local_answer(spark, kind):
         for seed in (0, 1)
     )
     rules = [
-        {**rule, "check": rule["check"].replace(">= 0", ">= baseline"), "allow_missing": "50%"}
+        {**rule, "check": no_worse(rule["check"]), "allow_missing": "50%"}
         for rule in every_way(kind)
         if "confidence" in rule and kind.name != "ranking"
     ] or kind.rules(">= baseline", by="group", confidence=0.9, allow_missing="50%")
@@ -342,11 +354,66 @@ def test_files_at_any_depth_count_and_a_glob_keeps_hives_columns(spark, tmp_path
         ({"a.csv": 'x,t\n1,"a\n0,b"\n'}, "does not close"),
         ({"a.csv": "x,t\n1,a\nx,t\n"}, "repeats the header"),
         ({"a.jsonl": '{"x": 1, "t": "}{"}\n{"x": 1} {"x": 0}'}, "more than one object"),
+        ({"a.csv": 'x,t\n1,"a\\"b"\n1,"a""b"\n'}, "not every line writes quotes so"),
+        ({"a.csv": "1,0.5\n0,0.2\n"}, "looks like a row"),
+        ({"a.csv": "x\n1\n", "_temporary/0/b.csv": "x\n1\n"}, "_temporary"),
+        ({"a.csv": "x\n1\n", "b.csv._COPYING_": "x\n"}, "b.csv._COPYING_"),
     ],
 )
 def test_what_spark_would_pass_over_is_refused(spark, tmp_path, files, why):
     with refused(why):
         only("rows > 0", in_files(tmp_path, files))
+
+
+@pytest.mark.parametrize(
+    "log", ["_delta_log/0.json", "metadata/v1.metadata.json", ".hoodie/x", "_spark_metadata/0"]
+)
+def test_no_path_leads_to_the_files_of_a_table_with_a_log(spark, tmp_path, log):
+    in_files(tmp_path / "a lake", {f"t/{log}": "v1", "t/c=DE/a.csv": "x\n1\n"})
+    for path in ("t/c=DE", "t/*/*.csv", "*/c=DE", ""):
+        with refused(f"see its {log.partition('/')[0]}"):
+            only("rows > 0", {"engine": "spark", "path": f"{tmp_path}/a lake/{path}"})
+
+
+def test_a_streams_output_gives_only_what_was_committed(spark, tmp_path):
+    spark.range(3).write.parquet(f"{tmp_path}/in")
+    stream = spark.readStream.schema("id long").parquet(f"{tmp_path}/in").writeStream
+    stream = stream.option("checkpointLocation", f"{tmp_path}/progress").trigger(availableNow=True)
+    stream.start(f"{tmp_path}/out").awaitTermination()
+    pl.DataFrame({"id": [9]}).write_parquet(tmp_path / "out/part-of-a-failed-batch.parquet")
+    assert only("mean(id) > 0", {"engine": "spark", "path": f"{tmp_path}/out"}).value == 1
+
+
+def test_sparks_own_text_output(spark, tmp_path):
+    """Its first partition is empty, its CSV has no header, and a quote follows a backslash."""
+    note = 'say "hi", 5" \\ ok'
+    frame = (
+        spark.range(0, 4, 1, 2).filter("id > 1").withColumn("note", pyspark.sql.functions.lit(note))
+    )
+    frame.write.json(f"{tmp_path}/json")
+    frame.write.csv(f"{tmp_path}/bare")
+    frame.write.csv(f"{tmp_path}/headed", header=True)
+    assert not min(file.stat().st_size for file in tmp_path.glob("bare/part*"))
+    for path, keys in {"json": {}, "headed": {}, "bare": {"header": ["id", "note"]}}.items():
+        source = {"engine": "spark", "path": f"{tmp_path}/{path}", **keys}
+        result = only("mean(id) > 0", source, by="note")
+        assert (result.value, result.slice) == (2.5, {"note": note})
+    with refused("names 1 columns"):
+        only("rows > 0", source | {"header": ["id"]})
+    with refused("repeats the header"):
+        only("rows > 0", source | {"path": f"{tmp_path}/headed"})
+
+
+@pytest.mark.parametrize("type", ["timestamp", "timestamp_ntz", "date"])
+def test_only_the_rows_near_each_span_are_read(spark, type):
+    days = f"CASE WHEN id > 0 THEN date_add('2025-01-01', int(id)) END::{type} AS ts"
+    raw = source_of_frame(spark.range(90).selectExpr(days)).open(frozenset(), "data")
+    starts = [datetime(2025, month, 10, tzinfo=UTC) for month in (1, 3)]
+    spans = tuple((start, start + timedelta(days=1)) for start in starts)
+    parts = raw.read(Selection(("ts",), spans=("ts", spans)))
+    read = parts.total(lambda part: [(None, part.to_series().to_list())], list.__add__)[None]
+    assert None in read
+    assert 3 <= len(read) <= 7
 
 
 def test_the_name_of_a_table_may_be_a_secret(spark, monkeypatch):

@@ -1,4 +1,4 @@
-"""`{url, query}`, against a PostgreSQL server that the tests start, and against SQLite."""
+"""`{url, query}`, against PostgreSQL and MariaDB servers of our own, SQLite and DuckDB."""
 
 import json
 import socket
@@ -8,9 +8,10 @@ import sys
 import threading
 import traceback
 from contextlib import ExitStack, closing, contextmanager, suppress
-from datetime import UTC, datetime
-from urllib.parse import quote
+from datetime import UTC, datetime, timedelta
+from urllib.parse import quote, urlsplit
 
+import mariadb_server
 import polars as pl
 import postgres
 import pytest
@@ -20,11 +21,14 @@ from loading import asking, cells, refusal, whole
 import modelcheck
 from modelcheck.tables.formats import scans
 from modelcheck.tables.load import load
+from modelcheck.tables.raw import Selection
 from modelcheck.tables.sources import QuerySource
+from modelcheck.tables.sources.sql import DRIVERS
 
 NO_DRIVERS = 'the SQL tests need the drivers: pip install ".[sql]"'
 dbapi = pytest.importorskip("adbc_driver_postgresql.dbapi", reason=NO_DRIVERS)
 pytest.importorskip("adbc_driver_sqlite", reason=NO_DRIVERS)
+pytestmark = pytest.mark.slow
 
 SCORED = """
 CREATE TABLE scored (id int, y_true int, y_pred int, older int, country text);
@@ -60,11 +64,49 @@ def sqlite_url(tmp_path):
     return sqlite_file(tmp_path / "scores #1.db", SCORED)
 
 
-@pytest.fixture(params=["postgresql", "sqlite"])
+@pytest.fixture
+def postgresql_url(port):
+    return postgres.url(port)
+
+
+@pytest.fixture
+def duckdb_url(tmp_path):
+    url = f"duckdb:///{tmp_path}/scores #1.duckdb"
+    run(url, SCORED)
+    return url
+
+
+@pytest.fixture(scope="module")
+def mariadb_url():
+    pytest.importorskip("sqlalchemy", reason="the MariaDB tests need SQLAlchemy")
+    pytest.importorskip("pymysql", reason="the MariaDB tests need PyMySQL")
+    if not mariadb_server.program():
+        pytest.skip("MariaDB's server is not installed")
+    with mariadb_server.server() as port:
+        run(mariadb_server.url(port), SCORED)
+        yield mariadb_server.url(port)
+
+
+@pytest.fixture(params=["postgresql", "sqlite", "duckdb", "mariadb"])
 def url(request):
-    if request.param == "sqlite":
-        return request.getfixturevalue("sqlite_url")
-    return postgres.url(request.getfixturevalue("port"))
+    return request.getfixturevalue(f"{request.param}_url")
+
+
+def run(url, script):
+    """With the database's own library, and the right to write."""
+    path = url.partition(":///")[2]
+    if url.startswith("sqlite"):
+        sqlite_file(path, script)
+    elif url.startswith("duckdb"):
+        pytest.importorskip("duckdb").connect(path).execute(script).close()
+    elif url.startswith("postgresql"):
+        execute(urlsplit(url).port, *script.split(";"))
+    else:
+        from sqlalchemy import NullPool, create_engine
+
+        with create_engine(url, poolclass=NullPool).begin() as link:
+            for statement in script.split(";"):
+                link.exec_driver_sql(statement, execution_options={"no_parameters": True})
 
 
 def query(url, text):
@@ -102,11 +144,13 @@ def test_a_query_may_end_as_people_end_them(url, text):
 
 
 def test_odd_names_are_read_and_a_repeated_one_is_refused(url):
-    source = query(url, """SELECT 1 AS "a""b; --", 2 AS "^x$", 3 AS "Größe", 4 AS y, 5 AS y""")
-    names = {'a"b; --': "number", "^x$": "number", "größe": "number"}
-    assert cells(source, **names) == {'a"b; --': [1], "^x$": [2], "größe": [3]}
-    assert "'y' occurs 2 times" in refusal(source, y="number")
-    assert "The columns are" in refusal(source, z="number")
+    odd = """SELECT 1 AS "a""b; --", 2 AS "^x$", 3 AS "Größe", '5% :x' AS "%s :x", 4 AS y"""
+    names = {'a"b; --': "number", "^x$": "number", "größe": "number", "%s :x": "key"}
+    found = cells(query(url, odd), **names)
+    assert found == {'a"b; --': [1], "^x$": [2], "größe": [3], "%s :x": ["5% :x"]}
+    assert "The columns are" in refusal(query(url, odd), z="number")
+    twice = "Duplicate column name 'y'" if url.startswith("mysql") else "'y' occurs 2 times"
+    assert twice in refusal(query(url, f"{odd}, 5 AS y"), y="number")
 
 
 def test_rows_are_counted_without_any_column(url):
@@ -261,9 +305,9 @@ def test_urls_as_other_tools_write_them(port, scheme):
     ],
 )
 def test_no_piece_of_a_login_is_taken_for_the_host(address, escaped):
-    from modelcheck.tables.sources.databases import libpq_url
+    from modelcheck.tables.sources.sql.postgresql import libpq_url
 
-    assert libpq_url(address) == f"postgresql://{escaped}connect_timeout=10"
+    assert libpq_url(address) == f"postgresql://{escaped}connect_timeout=10&client_encoding=utf8"
 
 
 def test_a_password_may_hold_any_character(port):
@@ -275,11 +319,153 @@ def test_a_password_may_hold_any_character(port):
         ]
 
 
-def test_other_databases_are_refused_by_name():
+def test_a_database_without_a_driver_is_refused_by_name():
+    pytest.importorskip("sqlalchemy")
     assert "two" not in refusal(query("sqlite://me:one two@/absent.db", "SELECT 1"), a="key")
-    message = refusal(query("mysql://me:hunter2@127.0.0.1/db", "SELECT 1"), a="key")
-    assert "postgresql://" in message
+    message = refusal(query("nosuch://me:hunter2@127.0.0.1/db", "SELECT 1"), a="key")
+    assert "no driver for nosuch://" in message
     assert "hunter2" not in message
+
+
+def test_a_database_in_another_encoding(port):
+    execute(port, "CREATE DATABASE old ENCODING LATIN1 TEMPLATE template0")
+    cities = "SELECT * FROM (VALUES ('Z' || chr(252) || 'rich'), ('Gen' || chr(232) || 've')) t(c)"
+    source = query(
+        postgres.url(port).removesuffix("postgres") + "old", f"{cities} WHERE c <> 'Zürich'"
+    )
+    assert cells(source, c="key") == {"c": ["Genève"]}
+
+
+NOW = datetime(2027, 1, 10, 6, tzinfo=UTC)
+TIME_TYPES = {
+    "postgresql": ["timestamptz", "timestamp", "date"],
+    "duckdb": ["timestamptz", "timestamp", "date"],
+    "mysql+pymysql": ["timestamp NULL", "datetime", "date"],
+    "sqlite": ["text"],
+}
+
+
+def fetched(source, spans):
+    raw = source.open(frozenset(), "data")
+    return sum(part.height for part in raw.read(Selection(("ts",), spans=("ts", spans))))
+
+
+@pytest.mark.parametrize("timezone", ["Pacific/Kiritimati", "Etc/GMT+12"])
+def test_under_last_only_those_days_travel_and_no_value_changes(url, timezone):
+    hours = [NOW.replace(tzinfo=None) - timedelta(hours=hour) for hour in range(-24, 24 * 40, 3)]
+    rows = ", ".join([*(f"('{moment}', {n})" for n, moment in enumerate(hours)), "(NULL, 0)"])
+    day, week = timedelta(days=1), timedelta(days=7)
+    for type in TIME_TYPES[url.partition(":")[0]]:
+        run(url, f"DROP TABLE IF EXISTS log; CREATE TABLE log (ts {type}, x int)")
+        run(url, f"INSERT INTO log VALUES {rows}")
+        source = query(url, "SELECT * FROM log")
+        assert fetched(source, ((NOW - day, NOW),)) <= 4 * 8
+        assert fetched(source, ((NOW - day, NOW), (NOW - day - 4 * week, NOW - 4 * week))) <= 64
+        data = {"url": url, "query": "SELECT * FROM log"}
+        keys = {"now": NOW, "timezone": timezone, "columns": {"time": "ts"}}
+        for allowed in (0, "50%"):
+            rule = {"check": "mean(x) > 0", "last": "2d", "allow_missing": allowed}
+            narrowed = modelcheck.evaluate([rule], data, **keys)
+            whole_table = modelcheck.evaluate([rule, "rows > 0"], data, **keys)
+            assert narrowed.results[0] == whole_table.results[0]
+            assert narrowed.suites[0].origins == whole_table.suites[0].origins
+
+
+def test_what_is_no_time_is_not_left_out_under_last(url):
+    type, odd = {
+        "postgresql": ("date", ["infinity", "-infinity"]),
+        "duckdb": ("timestamptz", ["infinity", "-infinity"]),
+        "mysql+pymysql": ("datetime", ["0000-00-00"]),
+        "sqlite": ("text", ["2020-02-30", "2020-13-01", "01/02/2020", ""]),
+    }[url.partition(":")[0]]
+    rows = ", ".join(f"('{cell}')" for cell in [*odd, "2020-01-01"])
+    run(url, f"CREATE TABLE odd (ts {type}); INSERT INTO odd VALUES {rows}")
+    assert fetched(query(url, "SELECT * FROM odd"), ((NOW - timedelta(days=1), NOW),)) == len(odd)
+
+
+def test_any_other_database_goes_the_general_way(mariadb_url, monkeypatch):
+    monkeypatch.delitem(DRIVERS, "mysql")
+    times = "SELECT timestamp '2027-01-09 12:00:00' - INTERVAL seq DAY AS ts FROM seq_0_to_99 -- :x"
+    assert fetched(query(mariadb_url, times), ((NOW - timedelta(days=1), NOW),)) == 1
+    text = query(mariadb_url, "SELECT '9 Jan 2027 :x 5%' AS ts")
+    assert fetched(text, ((NOW - timedelta(days=1), NOW),)) == 1
+
+
+def test_mariadb_types_keep_their_meaning(mariadb_url):
+    columns = "d decimal(40, 2), e decimal(9, 4), b bit(1), f float, i timestamp NULL, l datetime"
+    row = f"{'9' * 30}.50, 1.234, 1, 0.7, '2027-01-05 15:30', '2027-01-05 11:00', '01:30', ~0"
+    run(mariadb_url, f"CREATE TABLE kinds ({columns}, t time, u bigint unsigned)")
+    run(mariadb_url, f"INSERT INTO kinds VALUES ({row}), ()".replace("()", f"({'NULL, ' * 7}NULL)"))
+    ten = datetime(2027, 1, 5, 10, tzinfo=UTC)
+    expected = {
+        "d": ("key", f"{'9' * 30}.5"),
+        "e": ("number", 1.234),
+        "b": ("number", 1),
+        "f": ("number", 0.7),
+        "i": ("time", ten),
+        "l": ("time", ten),
+        "t": ("number", 5400),
+        "u": ("key", str(2**64 - 1)),
+    }
+    found = cells(
+        query(mariadb_url, "SELECT * FROM kinds"),
+        options={"timezone": "Europe/Oslo"},
+        **{name: kind for name, (kind, _) in expected.items()},
+    )
+    assert found == {name: [value, None] for name, (_, value) in expected.items()}
+
+
+def test_a_mariadb_function_cannot_write(mariadb_url):
+    run(mariadb_url, "CREATE SEQUENCE counter")
+    assert "READ ONLY" in refusal(query(mariadb_url, "SELECT NEXTVAL(counter) AS n"), n="number")
+
+
+def test_mariadb_failures_hold_no_secret_and_give_no_verdict(mariadb_url, monkeypatch):
+    many = "SELECT seq AS x FROM seq_1_to_200000"
+    assert "Access denied" in failure(mariadb_url.replace("hunter2", "x@hunter3"), many)
+    halfway = many.replace("seq AS", "~0 - 150000 + seq AS")
+    assert "out of range" in (message := failure(mariadb_url, halfway))
+    assert "[SQL" not in message
+    monkeypatch.setenv("MODELCHECK_SQL_TIMEOUT", "1")
+    assert "MODELCHECK_SQL_TIMEOUT" in failure(mariadb_url, "SELECT SLEEP(5) AS x")
+
+
+def test_duckdb_types_keep_their_meaning(duckdb_url):
+    uuid = "123e4567-e89b-12d3-a456-426614174000"
+    ten = datetime(2027, 1, 5, 10, tzinfo=UTC)
+    cases = [
+        ("1.234", "number", 1.234),
+        ("1.50", "key", "1.5"),
+        (f"{10**30}::hugeint", "key", str(10**30)),
+        (f"'{uuid}'::uuid", "key", uuid),
+        ("'glad'::enum('glad')", "key", "glad"),
+        ("interval 90 minute", "number", 5400),
+        ("timestamptz '2027-01-05 15:30:00+05:30'", "time", ten),
+        ("timestamp_ns '2027-01-05 11:00'", "time", ten),
+        ("date 'infinity'", "time", None),
+    ]
+    columns = ", ".join(f"{sql} AS v{n}" for n, (sql, _, _) in enumerate(cases))
+    found = cells(
+        query(duckdb_url, f"SELECT {columns}"),
+        options={"timezone": "Europe/Oslo"},
+        **{f"v{n}": kind for n, (_, kind, _) in enumerate(cases)},
+    )
+    assert found == {f"v{n}": [value] for n, (_, _, value) in enumerate(cases)}
+
+
+def test_duckdb_reads_files_beside_the_rule_file_and_creates_none(tmp_path):
+    pytest.importorskip("duckdb")
+    pl.DataFrame({"x": [1]}).write_parquet(tmp_path / "t.parquet")
+    assert cells(QuerySource("duckdb:///:memory:", "FROM 't.parquet'", tmp_path), x="key")["x"]
+    assert "no such file" in refusal(QuerySource("duckdb:///absent.db", "SELECT 1", tmp_path))
+    assert refusal(QuerySource("duckdb:///:memory:", f"COPY (SELECT 1) TO '{tmp_path}/b'"))
+    assert [file.name for file in tmp_path.iterdir()] == ["t.parquet"]
+
+
+def test_a_duckdb_query_that_takes_too_long_is_stopped(duckdb_url, monkeypatch):
+    monkeypatch.setenv("MODELCHECK_SQL_TIMEOUT", "1")
+    endless = "SELECT sum(hash(range)) AS x FROM range(1000000000000)"
+    assert "MODELCHECK_SQL_TIMEOUT" in failure(duckdb_url, endless)
 
 
 def failure(url, text=MANY):

@@ -3,9 +3,9 @@
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
-from modelcheck.tables.sources.files import FileSource
+from modelcheck.tables.sources.files import FileSource, version_number
 from modelcheck.tables.sources.secrets import filled_in, hide
 from modelcheck.tables.sources.source import Source, needs_extra
 
@@ -19,13 +19,14 @@ class _SparkSource(Source):
 
     def open(self, wanted: frozenset[str], role: str) -> "Raw":
         with needs_extra("spark", role):
-            from modelcheck.tables.sources.spark.frames import open_spark
+            from modelcheck.tables.sources.spark.errors import plain_errors
         name = self.name(role)
-        return open_spark(lambda: self._frame(name), name, self.secrets)
+        with plain_errors(name, *self.secrets):
+            return self._open(wanted, name)
 
     @abstractmethod
-    def _frame(self, name: str) -> Any:
-        """The table as a Spark DataFrame."""
+    def _open(self, wanted: frozenset[str], name: str) -> "Raw":
+        """As `open`, once it is known that Spark is installed."""
 
 
 @dataclass(frozen=True)
@@ -35,22 +36,31 @@ class SparkPath(_SparkSource):
     engine: Literal["spark"]
     path: str
     base: Path = Path()
+    header: tuple[str, ...] | None = None
+    version: str | None = None
 
     def name(self, role: str) -> str:
-        return hide(self.path, self.path)
+        return self._as_files().name(role)
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        return self._as_files().secrets
 
     def local_files(self) -> list[Path]:
-        return FileSource(self.path, self.base).local_files()
+        return self._as_files().local_files()
 
     def is_same_table(self, other: Source) -> bool:
-        if isinstance(other, SparkPath):
-            other = FileSource(other.path, other.base)
-        return FileSource(self.path, self.base).is_same_table(other)
+        other = other._as_files() if isinstance(other, SparkPath) else other
+        return isinstance(other, FileSource) and other.is_same_table(self._as_files())
 
-    def _frame(self, name: str) -> Any:
-        from modelcheck.tables.sources.spark.frames import path_frame
+    def _as_files(self) -> FileSource:
+        return FileSource(self.path, self.base, header=self.header, version=self.version)
 
-        return path_frame(filled_in(self.path), self.base, name)
+    def _open(self, wanted: frozenset[str], name: str) -> "Raw":
+        from modelcheck.tables.sources.spark.files import open_path
+
+        path, version = filled_in(self.path), version_number(self.version)
+        return open_path(path, self.base, self.header, version, wanted, name, self.secrets)
 
 
 @dataclass(frozen=True)
@@ -64,10 +74,12 @@ class SparkTable(_SparkSource):
     def name(self, role: str) -> str:
         return hide(self.table, self.table)
 
-    def _frame(self, name: str) -> Any:
-        from modelcheck.tables.sources.spark.frames import table_frame
+    def _open(self, wanted: frozenset[str], name: str) -> "Raw":
+        from modelcheck.tables.sources.spark.frames import open_frame
+        from modelcheck.tables.sources.spark.session import STRICT, current_session
 
-        return table_frame(filled_in(self.table), name)
+        frame = current_session(name).read.options(**STRICT).table(filled_in(self.table))
+        return open_frame(frame, name, self.secrets)
 
 
 @dataclass(frozen=True)
@@ -79,7 +91,7 @@ class SparkFrame(_SparkSource):
     def is_same_table(self, other: Source) -> bool:
         return isinstance(other, SparkFrame) and self.frame is other.frame
 
-    def _frame(self, name: str) -> Any:
-        from modelcheck.tables.sources.spark.frames import given_frame
+    def _open(self, wanted: frozenset[str], name: str) -> "Raw":
+        from modelcheck.tables.sources.spark.frames import open_frame
 
-        return given_frame(self.frame, name)
+        return open_frame(self.frame, name, ())
