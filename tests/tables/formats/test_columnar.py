@@ -83,6 +83,14 @@ def test_orc_in_several_stripes(tmp_path):
     assert found == {"n": list(range(5000)), "s.day": ["2027-01-02"] * 5000}
 
 
+def test_spark_s_times_in_orc_are_instants(tmp_path):
+    spark = pa.field("t", pa.timestamp("ns"), metadata={"spark.sql.catalyst.type": "timestamp"})
+    schema = pa.schema([spark, pa.field("local", pa.timestamp("ns"))])
+    orc.write_table(pa.table([[datetime(2026, 1, 1)]] * 2, schema=schema), tmp_path / "t.orc")
+    found = cells(tmp_path / "t.orc", options={"timezone": "Etc/GMT+8"}, t="time", local="time")
+    assert (found["t"][0].hour, found["local"][0].hour) == (0, 8)
+
+
 @pytest.mark.parametrize("dtype", [pl.Date, pl.Datetime("ns"), pl.Datetime("ms", "UTC")])
 def test_row_groups_outside_the_spans_are_not_read(dtype):
     days = [datetime(2027, 1, 1) + timedelta(day) for day in range(0, 100, 10)]

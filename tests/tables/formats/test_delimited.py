@@ -252,6 +252,7 @@ def test_a_long_cell_leaves_the_standard_library_s_limit_alone(tmp_path):
     ("text", "separator"),
     [
         ("1,0.5,Åre\n0,0.25,007\n", None),
+        ("1|0.5|Åre|\n0|0.25|007|\n", None),
         ("\n1;0,5;Åre\n0;0,25;007\n", None),
         ("  1\t 0.5   Åre \n\n0 0.25\t007", " "),
         ('1  0.5 "Åre"\r\n0 0.25  "007"\r\n', " "),

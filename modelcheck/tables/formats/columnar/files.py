@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from modelcheck.errors import some
 from modelcheck.tables.formats.arrays import from_array
 from modelcheck.tables.formats.columnar.lazy import leaf_types, scan_lazy
 from modelcheck.tables.formats.file import File
@@ -76,7 +77,8 @@ def _scan_orc(file: File) -> Scan:
     from pyarrow.orc import ORCFile
 
     def column(stored: Any, stripe: int, name: str) -> pl.Series:
-        return from_array(stored.read_stripe(stripe, [name]).column(name))
+        values = from_array(stored.read_stripe(stripe, [name]).column(name))
+        return values.dt.replace_time_zone("UTC") if name in instants else values
 
     def frames(selection: Selection) -> Iterator[pl.DataFrame]:
         some = selection if selection.columns else replace(selection, columns=header[:1])
@@ -89,4 +91,11 @@ def _scan_orc(file: File) -> Scan:
     with file.open() as stream:
         whole = ORCFile(stream)
         header = tuple(whole.schema.names)
-        return Scan(header, frames, whole.nrows)
+        # Spark writes an instant as its machine's clock shows it. That is UTC on most clusters.
+        instants = [
+            field.name
+            for field in whole.schema
+            if (field.metadata or {}).get(b"spark.sql.catalyst.type") == b"timestamp"
+        ]
+        notes = (f"Spark's times in {some(instants)} taken as UTC",) if instants else ()
+        return Scan(header, frames, whole.nrows, notes=notes)

@@ -78,8 +78,14 @@ def _under_given_header(
     name: str, tops: dict[str, list[tuple[int, list[str]]]], header: tuple[str, ...], skip: bool
 ) -> Layout:
     filled = {separator: [row for _, row in top if row] for separator, top in tops.items()}
-    widths = {separator: len(rows[0]) if rows else 0 for separator, rows in filled.items()}
-    separator = max(tops, key=lambda own: (widths[own] == len(header), widths[own]))
+    firsts = {separator: rows[0] if rows else [] for separator, rows in filled.items()}
+
+    def fits(first: list[str]) -> bool:
+        return len(first) >= len(header) and not any(first[len(header) :])
+
+    separator = max(tops, key=lambda own: (fits(firsts[own]), len(firsts[own])))
+    if fits(firsts[separator]):  # Some programs end every line with a separator.
+        header += ("",) * (len(firsts[separator]) - len(header))
     refuse_unfit(name, header, filled[separator])
     return Layout(name, separator, header, int(skip), 0, filled[separator])
 
