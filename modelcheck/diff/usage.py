@@ -30,7 +30,7 @@ class Usage:
         contract_keys: dict[str | None, set[str]] = {}
         for rule in suite.rules:
             if rule.clause:
-                column = rule.clause.column and folded(rule.clause.column.column)
+                column = folded(rule.clause.column.column) if rule.clause.column else None
                 contract_keys.setdefault(column, set()).add(rule.clause.key)
                 continue
             metric = rule.check.metric
