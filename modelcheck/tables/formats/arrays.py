@@ -89,7 +89,7 @@ def _from_arrow(array: Any) -> pl.Series:
     if extension == "arrow.uuid":
         return as_uuids(pl.Series(array.cast(kind.storage_type)))
     if pa.types.is_decimal256(kind):  # Too wide for polars, so it keeps its digits as text.
-        text = pl.Series(array.cast(pa.string())).str.replace(r"^0E.*", "0")
+        text = pl.Series(array.cast(pa.string())).str.replace(r"^0\.?E.*", "0")
         return text.str.replace(r"(\.\d*?)0+$", "${1}").str.strip_suffix(".")
     if pa.types.is_timestamp(kind) and (kind.tz or " ")[0] in "+-":
         array = array.cast(pa.timestamp(kind.unit, "UTC"))  # polars knows no fixed offsets.
@@ -186,12 +186,14 @@ def _from_nested(cells: list[Any]) -> pl.Series:
 
 
 def _from_lists(cells: list[Any]) -> pl.Series:
-    import pyarrow as pa
-
-    items = from_objects(list(chain.from_iterable(_in_order(cell) for cell in cells)))
-    ends = np.cumsum([0, *(0 if cell is None else len(cell) for cell in cells)])
-    absent = pa.array([cell is None for cell in cells])
-    return pl.Series(pa.LargeListArray.from_arrays(ends, items.to_arrow(), mask=absent))
+    """The items of all the lists make one column, so that they get one type."""
+    items = from_objects(list(chain.from_iterable(map(_in_order, cells))))
+    lengths = np.array([0 if cell is None else len(cell) for cell in cells])
+    rows = pl.DataFrame({"row": np.repeat(np.arange(len(cells)), lengths), "item": items})
+    filled = rows.group_by("row", maintain_order=True).agg("item").get_column("item")
+    lists = pl.concat([pl.Series([None, []], dtype=filled.dtype), filled])
+    is_list = np.array([cell is not None for cell in cells])
+    return lists.gather(np.where(lengths > 0, np.cumsum(lengths > 0) + 1, is_list))
 
 
 def _in_order(cell: Any) -> Any:

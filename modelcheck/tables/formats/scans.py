@@ -29,6 +29,7 @@ class Scan:
     place: Callable[[int], str] = numbered_row
     constants: Mapping[str, str | None] = field(default_factory=dict)  # from Hive's folder names
     timeless: bool = False  # the format has numbers, but holds times as text
+    mixed: frozenset[str] = frozenset()  # columns of stored numbers and words, which come as text
 
 
 def gather(name: str, named: Sequence[tuple[str, Scan]], decimal: str | None = None) -> Raw:
@@ -74,7 +75,7 @@ def gather(name: str, named: Sequence[tuple[str, Scan]], decimal: str | None = N
         notes=(*notes, *dict.fromkeys(note for scan in scans for note in scan.notes)),
         place=place if several else scans[0].place,
         timeless=any(scan.timeless for scan in scans),
-        untyped=frozenset(column for scan in scans for column in scan.constants),
+        untyped=frozenset(column for scan in scans for column in (*scan.constants, *scan.mixed)),
     )
 
 
@@ -101,7 +102,7 @@ def frames_of(
     renamed = {
         raw_name(ours): raw_name(theirs) for theirs, ours in stored.items() if ours != theirs
     }
-    for frame in scan.frames(own):
+    for frame in (frame for frame in scan.frames(own) if frame.height):
         added = {
             raw_name(column): pl.lit(scan.constants[spelling[column]], pl.String)
             if column in spelling
@@ -149,6 +150,11 @@ def _pieces(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
             low, high = length * number // count, length * (number + 1) // count
             yield frame.slice(start + low, high - low)
         start += length
+
+
+def are_words(text: pl.Series) -> bool:
+    """Whether no cell would pass for a number, so that stored numbers among them can be told."""
+    return text.str.strip_chars().cast(pl.Float64, strict=False).fill_nan(None).is_null().all()
 
 
 def flag_empty_rows(frame: pl.DataFrame, columns: Iterable[pl.Series]) -> pl.DataFrame:

@@ -5,10 +5,13 @@ import io
 from collections.abc import Callable, Generator, Iterator
 from typing import IO
 
+import numpy as np
+
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.formats.file import File
 
 BLOCK_BYTES = 6 << 20
+_CACHED_BYTES = 1 << 19  # This many stay in the processor's cache.
 
 Blocks = Generator[bytes, None, None]
 Text = Callable[[int], Blocks]  # reads a file from the top, in blocks of about so many bytes
@@ -34,6 +37,13 @@ def read_text(name: str, file: File, encoding: str | None, size: int) -> Blocks:
                 f"{name}: this is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its "
                 f"`encoding` in the source, as in `{{path: FILE, encoding: {likely}}}`."
             ) from None
+
+
+def count(block: bytes, character: str) -> int:
+    """NumPy counts several times faster than `bytes.count`, and lets other threads run."""
+    codes = np.frombuffer(block, np.uint8)
+    pieces = (codes[start : start + _CACHED_BYTES] for start in range(0, len(codes), _CACHED_BYTES))
+    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
 
 
 def _utf8(stream: IO[bytes], size: int) -> Iterator[bytes]:

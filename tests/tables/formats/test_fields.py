@@ -1,6 +1,8 @@
 """Nested fields give the same cells from every source."""
 
 import json
+import sqlite3
+from contextlib import closing
 from random import Random
 
 import duckdb
@@ -14,6 +16,7 @@ from modelcheck.tables.formats import fields
 from modelcheck.tables.formats import text as texts
 from modelcheck.tables.formats.json import parsers
 from modelcheck.tables.raw import Selection
+from modelcheck.tables.sources import QuerySource
 
 RECORDS = [
     {"n": 1, "out": {"score": 0.5, "choices": [{"text": "007"}, {"text": "b"}], "a.b": 1}},
@@ -49,6 +52,13 @@ def written(write, name):
     return save
 
 
+def in_sqlite(folder):
+    pytest.importorskip("adbc_driver_sqlite")
+    with closing(sqlite3.connect(folder / "t.db")) as database:
+        AS_TEXT.to_pandas().to_sql("t", database)
+    return QuerySource("sqlite:///t.db", "SELECT * FROM t", folder)
+
+
 AS_TEXT = pl.DataFrame([{**row, "out": row["out"] and json.dumps(row["out"])} for row in RECORDS])
 FORMS = {
     "lines": lambda folder: lines(folder, RECORDS),
@@ -59,6 +69,7 @@ FORMS = {
     "csv of JSON": written(AS_TEXT.write_csv, "t.csv"),
     "csv of dicts": written(pd.DataFrame(RECORDS).to_csv, "t.csv"),
     "excel of JSON": written(AS_TEXT.write_excel, "t.xlsx"),
+    "sqlite of JSON": in_sqlite,
     "records": lambda folder: RECORDS,
     "pandas": lambda folder: pd.DataFrame(RECORDS),
     "polars": lambda folder: pl.LazyFrame(RECORDS),

@@ -27,6 +27,12 @@ def test_a_column_that_a_file_lacks_is_missing_in_its_rows(tmp_path):
     assert "not every file has 'old', 'new'" in load(source, asking()).origins[0].notes[1]
 
 
+def test_a_file_with_no_rows_adds_none(tmp_path):
+    source = folder(tmp_path, "p,q\n1,a\n")
+    pl.DataFrame(schema={"p": pl.Int64}).write_ipc(tmp_path / "1.arrow")
+    assert cells(source, q="key") == {"q": ["a"]}
+
+
 def test_a_file_that_lost_its_header_is_refused(tmp_path):
     message = refusal(folder(tmp_path, "y,p\n1,0.5\n", "1,0.5\n0,0.25\n"), p="number")
     assert "1.csv" in message

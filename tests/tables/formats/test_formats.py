@@ -177,6 +177,16 @@ def test_json_lines_with_a_late_key_or_a_broken_line(tmp_path, json_blocks):
     assert "line 151" in refusal(saved(tmp_path, text + "[1]\n", "t.jsonl"), p="number")
 
 
+@pytest.mark.parametrize(
+    ("values", "is_untyped"), [([1, "NA", 3], True), (["1", "2"], False), ([1, "2", "NA"], False)]
+)
+def test_stored_numbers_among_words_are_judged_by_value(tmp_path, json_blocks, values, is_untyped):
+    lines = saved(tmp_path, "\n".join(json.dumps({"p": value}) for value in values), "t.jsonl")
+    book = FileSource(str(workbook(tmp_path / "t.xlsx", one=[["p"], *zip(values)])))
+    for source in (lines, book):
+        assert source.open(frozenset("p"), "data").is_untyped("p") == is_untyped
+
+
 def test_a_sheet_with_a_title_and_mixed_cells(tmp_path):
     rows = [[], [None, "Export"], [], [None, " P ", "g"], *[[None, 1e-12, 7]] * 150, []]
     path = workbook(tmp_path / "t.xlsx", one=[*rows, [None, "NA", "007"]])

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from modelcheck.tables.formats.text import count
+
 BLANK = " "  # As a separator it stands for any run of blanks and tabs.
 MOST_CELL_BYTES = 16_000_000  # A quote that stays open for longer is taken for a stray one.
 
-_CACHED_BYTES = 1 << 19  # This many stay in the processor's cache.
 _SPARK_CELL = re.compile(rb'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
 _ESCAPED = re.compile(rb'\\(["\\])')
 _QUOTED_WORD = re.compile(rb'(?<![^ \t\n])("(?:[^"]++|"")*+")(?=[ \t\n])')
@@ -52,13 +53,6 @@ def _end_of_rows(block: bytes) -> int:
         quotes -= block.count(b'"', start, end)
         end = start
     return end
-
-
-def count(block: bytes, character: str) -> int:
-    """NumPy counts several times faster than `bytes.count`, and lets other threads run."""
-    codes = np.frombuffer(block, np.uint8)
-    pieces = (codes[start : start + _CACHED_BYTES] for start in range(0, len(codes), _CACHED_BYTES))
-    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
 
 
 def is_well_quoted(block: bytes, separator: str) -> bool:

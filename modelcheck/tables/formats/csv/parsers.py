@@ -6,11 +6,12 @@ from contextlib import suppress
 
 import polars as pl
 
-from modelcheck.tables.formats.csv.blocks import BLANK, count, is_well_quoted
+from modelcheck.tables.formats.csv.blocks import BLANK, is_well_quoted
 from modelcheck.tables.formats.csv.layout import Layout
 from modelcheck.tables.formats.csv.rows import UnclosedQuote, lines_of, rows_of
 from modelcheck.tables.formats.header_line import may_be_header, repeated_header
 from modelcheck.tables.formats.scans import flag_empty_rows
+from modelcheck.tables.formats.text import count
 from modelcheck.tables.raw import EMPTY_ROW, Selection
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import polars as pl
@@ -21,7 +21,7 @@ from modelcheck.tables.formats.header_line import (
     repeated_header,
 )
 from modelcheck.tables.formats.options import ReadOptions
-from modelcheck.tables.formats.scans import Scan, flag_empty_rows, frame_of
+from modelcheck.tables.formats.scans import Scan, are_words, flag_empty_rows, frame_of
 from modelcheck.tables.header import folded
 from modelcheck.tables.raw import Selection
 
@@ -61,14 +61,27 @@ def scan_workbook(name: str, content: bytes, options: ReadOptions, wanted: froze
             f"{name}, {place(repeat)}: the header is repeated among the rows. Remove it."
         )
 
+    @cache
+    def sheet_as(dtype: str) -> pl.DataFrame:
+        return pl.DataFrame(cells(above, dtype))
+
     def read_as(index: int, dtype: str) -> pl.Series:
-        return pl.DataFrame(cells(above, dtype)).to_series(index)
+        return sheet_as(dtype).to_series(index)
+
+    mixed = frozenset(
+        title
+        for index, (title, spelt) in enumerate(zip(header, text, strict=True))
+        if _is_mixed(stored.to_series(index), spelt)
+        if are_words(spelt.filter(read_as(index, "boolean").is_null()))
+    )
 
     def column(title: str) -> pl.Series:
         index = header.index(title)
         values, spelt = stored.to_series(index), text.to_series(index)
-        if values.dtype == pl.String or values.null_count() > spelt.null_count():
-            values = _mixed(spelt, partial(read_as, index), options.decimal)
+        if _is_mixed(values, spelt):
+            values = _exact_text(spelt, partial(read_as, index), options.decimal)
+        elif values.dtype == pl.String or values.null_count() > spelt.null_count():
+            values = spelt
         if marked and values.dtype == pl.String:  # These are missing whatever `missing` lists.
             values = values.replace("#N/A", None)
         if merged:
@@ -89,7 +102,9 @@ def scan_workbook(name: str, content: bytes, options: ReadOptions, wanted: froze
     notes = [f"{counted(above - 1, 'row')} above the header passed over"] if above > 1 else []
     if marked:
         notes.append("formulas that were never calculated are missing: open and save the workbook")
-    return Scan(header, frames, text.height, notes=tuple(notes), place=place, timeless=True)
+    return Scan(
+        header, frames, text.height, notes=tuple(notes), place=place, timeless=True, mixed=mixed
+    )
 
 
 def _header(
@@ -104,11 +119,17 @@ def _header(
     return top[index], index + 1
 
 
-def _mixed(spelt: pl.Series, read_as: Callable[[str], pl.Series], decimal: str | None) -> pl.Series:
+def _is_mixed(stored: pl.Series, spelt: pl.Series) -> bool:
+    """Whether a column has text, and cells that may be stored numbers."""
+    has_text = stored.dtype == pl.String or stored.null_count() > spelt.null_count()
+    return has_text and spelt.cast(pl.Float64, strict=False).is_not_null().any()
+
+
+def _exact_text(
+    spelt: pl.Series, read_as: Callable[[str], pl.Series], decimal: str | None
+) -> pl.Series:
     """A column of both numbers and text, as text. `read_as` reads it again, as another type."""
     rounded = spelt.cast(pl.Float64, strict=False)  # The reader cuts numbers to nine decimals.
-    if rounded.is_null().all():
-        return spelt
     exact = read_as("float")
     spelt = exact.cast(pl.String).zip_with((rounded != exact).fill_null(False), spelt)
     if decimal != "," and not spelt.str.contains(_NUMBER_WITH_COMMA).any():

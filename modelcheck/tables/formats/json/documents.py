@@ -1,15 +1,18 @@
 """The shapes of a JSON document that hold a table."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import islice
 from typing import Any
+
+import polars as pl
 
 from modelcheck.errors import ModelcheckError, some
 from modelcheck.tables.formats.frames import scan_frame, scan_records
 from modelcheck.tables.formats.header_line import count_wanted
 from modelcheck.tables.formats.json.inspect_logs import is_log, refuse_incomplete
 from modelcheck.tables.formats.json.paths import follow, parse_path, paths_in, spelt
-from modelcheck.tables.formats.scans import Scan
+from modelcheck.tables.formats.scans import Scan, are_words
 
 
 def scan_document(name: str, document: Any, records: str | None, wanted: frozenset[str]) -> Scan:
@@ -28,7 +31,7 @@ def scan_document(name: str, document: Any, records: str | None, wanted: frozens
     if document in ([], {}):
         raise ModelcheckError(f"{name}: the table has no rows.")
     if _are_records(document):
-        return scan_records(document)
+        return scan_objects(document)
     if not isinstance(document, dict):
         raise ModelcheckError(
             f"{name}: this JSON is not a table. Give a list of objects, or an object of columns."
@@ -43,6 +46,19 @@ def scan_document(name: str, document: Any, records: str | None, wanted: frozens
     if all(isinstance(column, dict) for column in document.values()):
         return scan_frame(_aligned(document), name)
     return scan_records([document])
+
+
+def scan_objects(records: list[dict[str, Any]]) -> Scan:
+    """A row for each record."""
+    scan = scan_records(records)
+    kinds = {(key, type(cell)) for record in records for key, cell in record.items()}
+    mixed = frozenset(
+        key
+        for key in scan.header
+        if (key, str) in kinds and any((key, kind) in kinds for kind in (int, float, bool))
+        if are_words(pl.Series([row[key] for row in records if isinstance(row.get(key), str)]))
+    )
+    return replace(scan, mixed=mixed)
 
 
 def records_at(name: str, document: Any, records: str) -> list[dict[str, Any]]:

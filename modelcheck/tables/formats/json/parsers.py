@@ -1,15 +1,16 @@
 """Two JSON parsers that lose nothing: a quick one for regular records, and Python's for any."""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from modelcheck.tables.cells.text import EXACT_IN_FLOAT
+from modelcheck.tables.formats.text import count
 
 QUICK_BYTES = 1 << 18  # Python parses less than this in the time that it takes to import Arrow.
 _SAMPLED_BYTES = 1 << 16
@@ -55,16 +56,19 @@ def _flat_and_full(read: Callable[..., pl.DataFrame], text: bytes) -> pl.DataFra
     if any(column.has_nulls() or column.dtype.is_nested() for column in frame):
         return None
     texts = [column for column in frame if column.dtype == pl.String]
-    if any(column.str.contains(r"^[\[{]").any() for column in texts):  # Perhaps it was no text.
+    if b"\\" in text and re.search(rb"\\u00(3[aA]|22)", text):  # These would spoil the counts.
         return None
-    if b"\\" in text and (b"\\u003a" in text or b"\\u003A" in text):  # It would spoil the count.
+
+    def unexplained(mark: str, in_record: int) -> int:
+        in_cells = sum(int(column.str.count_matches(mark, literal=True).sum()) for column in texts)
+        in_record += "".join(frame.columns).count(mark)
+        return count(text, mark) - in_cells - frame.height * in_record
+
+    # Every record has every key. So a key that was dropped leaves a colon too many, and a value
+    # that was turned into text leaves two quotes too few.
+    if unexplained(":", frame.width) or unexplained('"', 2 * (frame.width + len(texts))):
         return None
-    # Every record has every key, so a key that was dropped leaves a colon too many.
-    in_cells = sum(int(column.str.count_matches(":", literal=True).sum()) for column in texts)
-    in_record = frame.width + "".join(frame.columns).count(":")
-    colons = np.count_nonzero(np.frombuffer(text, np.uint8) == ord(":"))
-    is_whole = colons == frame.height * in_record + in_cells
-    return frame if is_whole and not any(map(_may_be_rounded, frame)) else None
+    return None if any(map(_may_be_rounded, frame)) else frame
 
 
 def _with_arrow(lines: bytes, sample: bytes) -> pl.DataFrame | None:

@@ -13,8 +13,8 @@ from modelcheck.errors import ModelcheckError
 from modelcheck.parts import in_threads
 from modelcheck.tables.formats import text as texts
 from modelcheck.tables.formats.file import File
-from modelcheck.tables.formats.frames import scan_frame, scan_records
-from modelcheck.tables.formats.json.documents import records_at, scan_document
+from modelcheck.tables.formats.frames import scan_frame
+from modelcheck.tables.formats.json.documents import records_at, scan_document, scan_objects
 from modelcheck.tables.formats.json.inspect_logs import read_eval
 from modelcheck.tables.formats.json.parsers import RepeatedKey, parse, regular_lines, regular_list
 from modelcheck.tables.formats.scans import Scan, frames_of
@@ -67,7 +67,7 @@ def _scan_lines(name: str, blocks: Iterable[bytes], records: str | None) -> Scan
         line = 1
         for block in blocks:
             yield line, block
-            line += block.count(b"\n")
+            line += texts.count(block, "\n")
 
     def scan_block(start: int, block: bytes) -> Scan:
         if records is None and (frame := regular_lines(block)) is not None:
@@ -79,7 +79,7 @@ def _scan_lines(name: str, blocks: Iterable[bytes], records: str | None) -> Scan
             if not isinstance(record := _parsed(name, line, number), dict):
                 raise ModelcheckError(f"{name}, line {number:,}: each line must be one object.")
             rows += records_at(f"{name}, line {number:,}", record, records) if records else [record]
-        return scan_records(rows)
+        return scan_objects(rows)
 
     return _one_after_another(list(in_threads(lambda block: scan_block(*block), numbered())))
 
@@ -90,7 +90,8 @@ def _one_after_another(scans: Sequence[Scan]) -> Scan:
             yield from frames_of(scan, selection, {key: key for key in scan.header})
 
     header = dict.fromkeys(key for scan in scans for key in scan.header)
-    return Scan(tuple(header), frames, sum(scan.rows for scan in scans))
+    mixed = frozenset(key for scan in scans for key in scan.mixed)
+    return Scan(tuple(header), frames, sum(scan.rows for scan in scans), mixed=mixed)
 
 
 def _scan_whole(name: str, content: bytes, records: str | None, wanted: frozenset[str]) -> Scan:
