@@ -119,10 +119,9 @@ def _from_pandas(array: Any) -> pl.Series:
 
 
 def _from_matrix(matrix: Any) -> pl.Series:
-    if is_a(matrix, "pandas", "DataFrame") and hasattr(matrix, "sparse"):
-        is_sparse_in_zeros = all(dtype.fill_value == 0 for dtype in matrix.dtypes)
-        if is_sparse_in_zeros:
-            return _from_sparse(matrix.sparse.to_coo())
+    dtypes = list(matrix.dtypes) if is_a(matrix, "pandas", "DataFrame") else []
+    if dtypes and all(getattr(dtype, "fill_value", None) == 0 for dtype in dtypes):
+        return _from_sparse(matrix.sparse.to_coo())
     cells = matrix if isinstance(matrix, np.ma.MaskedArray) else np.asarray(matrix)
     return from_array(cells.ravel()).reshape(cells.shape)
 

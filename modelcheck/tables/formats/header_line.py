@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import polars as pl
 
@@ -39,8 +40,13 @@ def header_among(lines: Sequence[Sequence[str]], wanted: frozenset[str]) -> tupl
 
 def count_wanted(cells: Sequence[str], wanted: frozenset[str]) -> int:
     """How many wanted columns a line names. `meta.tier` may be a field of the column `meta`."""
+    return len(_with_starts(wanted).intersection(map(folded, cells)))
+
+
+@lru_cache(maxsize=8)
+def _with_starts(wanted: frozenset[str]) -> frozenset[str]:
     starts = (re.match(r"[^.\[\d][^.\[]*", name) for name in wanted)
-    return len(wanted.union(start[0] for start in starts if start) & set(map(folded, cells)))
+    return wanted.union(start[0] for start in starts if start)
 
 
 def refuse_false_header(

@@ -177,12 +177,15 @@ def letters(rows):
     return [row for row in counts if any(row)]
 
 
+@pytest.mark.parametrize("block", [5, 1 << 20])
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(body=st.lists(st.sampled_from(['"', ",", "\n", "x", "x", " ", '""', "x,x\n"])).map("".join))
-def test_any_text_is_refused_or_read_as_the_standard_parser_reads_it(tmp_path_factory, body):
+def test_any_text_is_refused_or_read_as_the_standard_parser_reads_it(tmp_path_factory, block, body):
     text = "a,b\nx,x\n" + body
     try:
-        read = cells(saved(tmp_path_factory.getbasetemp(), text), a="key", b="key")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(texts, "BLOCK_BYTES", block)
+            read = cells(saved(tmp_path_factory.getbasetemp(), text), a="key", b="key")
     except ModelcheckError:
         return
     rows = list(csv.reader(io.StringIO(text), skipinitialspace=True))[1:]

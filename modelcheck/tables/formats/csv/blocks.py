@@ -18,23 +18,24 @@ _QUOTED_WORD = re.compile(rb'(?<![^ \t\n])("(?:[^"]++|"")*+")(?=[ \t\n])')
 def row_blocks(blocks: Iterable[bytes], separator: str, skip: int = 0) -> Iterator[bytes]:
     """The rows below the first `skip` lines. A line end between quotes does not end a block."""
     is_escaped: bool | None = None  # whether quotes are written \", once some block can tell
-    rest = b""
+    rest = bytearray()  # the lines since a quote was opened
 
     def standard(block: bytes) -> bytes:
         block = _SPARK_CELL.sub(_with_quotes_doubled, block) if is_escaped else block
         return _with_single_blanks(block) if separator == BLANK else block
 
     for block in _below(blocks, skip):
-        block = rest + block
         if is_escaped is None and b"\\" in block and b'\\"' in block:
-            is_escaped = _escapes_quotes(block, separator)
-        end = _end_of_rows(_without_escapes(block) if is_escaped else block)
-        end = len(block) if len(block) - end > MOST_CELL_BYTES else end
-        block, rest = block[:end], block[end:]
-        if block:
-            yield standard(block)
+            is_escaped = _escapes_quotes(bytes(rest) + block, separator)
+        end = _end_of_rows(_without_escapes(block) if is_escaped else block, is_open=bool(rest))
+        if not end and len(rest) > MOST_CELL_BYTES:
+            end = len(block)
+        if end:
+            yield standard(bytes(rest) + block[:end])
+            rest.clear()
+        rest += block[end:]
     if rest:
-        yield standard(rest)
+        yield standard(bytes(rest))
 
 
 def _below(blocks: Iterable[bytes], skip: int) -> Iterator[bytes]:
@@ -44,12 +45,12 @@ def _below(blocks: Iterable[bytes], skip: int) -> Iterator[bytes]:
         yield block
 
 
-def _end_of_rows(block: bytes) -> int:
-    """The last line end that has an even number of quotes before it."""
+def _end_of_rows(block: bytes, is_open: bool) -> int:
+    """The last line end at which no quote is open, or else 0. One may be open from the start."""
     end = len(block)
-    quotes = count(block, '"') if b'"' in block else 0
-    while quotes % 2:
-        start = block.rfind(b"\n", 0, block.rfind(b'"', 0, end)) + 1
+    quotes = is_open + (count(block, '"') if b'"' in block else 0)
+    while quotes % 2 and end:
+        start = block.rfind(b"\n", 0, block.rfind(b'"', 0, end) + 1) + 1
         quotes -= block.count(b'"', start, end)
         end = start
     return end
