@@ -183,3 +183,11 @@ def test_a_document_is_not_one_row_when_its_records_lie_inside(tmp_path):
 def test_a_lone_line_is_one_record(tmp_path, name):
     saved(tmp_path, '{"truth": ["a", "b"], "tags": ["a", "c"]}\n', name)
     assert as_keys(tmp_path, "tags[1]") == {"tags[1]": ["c"]}
+
+
+def test_keys_of_each_record_s_own_do_not_become_columns(monkeypatch):
+    monkeypatch.setattr(parsers, "QUICK_BYTES", 0)
+    alike = b'{"tokens": {"a": 1}}\n' * 5000
+    assert parsers.regular_lines(alike + b'{"tokens": {"b": 1}}\n').height == 5001
+    own = b"".join(b'{"tokens": {"t%d": 1}}\n' % number for number in range(200))
+    assert parsers.regular_lines(alike + own) is None

@@ -76,35 +76,34 @@ def _with_arrow(lines: bytes, sample: bytes) -> pl.DataFrame | None:
     import pyarrow as pa
     from pyarrow.json import ParseOptions, ReadOptions, read_json
 
-    def read(text: bytes, schema: Any = None) -> Any:
+    def read(text: bytes, **stated: Any) -> Any:
         at_once = ReadOptions(use_threads=False, block_size=len(text) + 1)
-        return read_json(pa.BufferReader(text), at_once, ParseOptions(explicit_schema=schema))
+        return read_json(pa.BufferReader(text), at_once, ParseOptions(**stated))
 
     def without_times(kind: Any) -> Any:
+        """Arrow takes text that looks like a time for one, unless it is told the type."""
         if pa.types.is_struct(kind):
             return pa.struct([field.with_type(without_times(field.type)) for field in kind])
         if pa.types.is_list(kind):
             return pa.list_(without_times(kind.value_type))
         return pa.string() if pa.types.is_timestamp(kind) else kind
 
-    def read_as_spelt(text: bytes, guessed: Any) -> Any:
-        """Arrow takes text that looks like a time for one, unless it is told the type."""
-        stated = pa.schema(without_times(pa.struct(guessed)))
-        return read(text, None if stated == guessed else stated)
-
-    with suppress(pa.ArrowException):
-        guessed = read(sample).schema
-        # Keys that differ from record to record, as tokens do, would each become a column.
-        most_keys = max(line.count(b":") for line in sample.splitlines())
-        if str(pa.struct(guessed)).count(":") > 100 + 4 * most_keys:
+    for shown in (sample, lines):  # The sample may not show every key.
+        if _is_sparse(shown):
             return None
-        table = read_as_spelt(lines, guessed)
-        if without_times(record := pa.struct(table.schema)) != record:
-            table = read_as_spelt(lines, table.schema)
-        table.validate(full=True)
-        frame = pl.DataFrame(table)
-        return frame if frame.width and not any(map(_may_be_rounded, frame)) else None
+        with suppress(pa.ArrowException):
+            schema = pa.schema(without_times(pa.struct(read(shown).schema)))
+            table = read(lines, explicit_schema=schema, unexpected_field_behavior="error")
+            table.validate(full=True)
+            frame = pl.DataFrame(table)
+            return frame if frame.width and not any(map(_may_be_rounded, frame)) else None
     return None
+
+
+def _is_sparse(lines: bytes) -> bool:
+    """Whether keys differ from record to record, as tokens do. Each would become a column."""
+    keys = pl.Series([lines.decode()]).str.extract_all(r'[^"]*"\s*:').item()
+    return bool(keys.n_unique() * count(lines, "\n") > 10 * len(keys))
 
 
 def _may_be_rounded(values: pl.Series) -> bool:
