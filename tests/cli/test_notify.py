@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from threading import Thread
@@ -149,3 +150,9 @@ def test_the_address_is_never_shown_or_kept(inbox):
     run = cli("check", "r.yaml", "--history", "h.db", "--notify", inbox.address, inbox.address)
     assert (run.status, TOKEN in run.out + run.err) == (2, False)
     assert TOKEN.encode() not in Path("h.db").read_bytes()
+
+
+def test_without_apprise_the_verdict_is_shown_with_the_command_to_install_it(inbox, monkeypatch):
+    monkeypatch.setitem(sys.modules, "apprise", None)
+    run = cli("check", "good.yaml", "--notify", inbox.address)
+    assert (run.status, "precision" in run.out, '".[notify]"' in run.err) == (2, True, True)
