@@ -1,23 +1,102 @@
-"""modelcheck on PostgreSQL and on Spark, each beside its peer. Their values must agree.
+"""modelcheck on lakes, databases and Spark, each beside its peer. Their values must agree.
 
-python benchmarks/engines.py [--rows N] [postgresql] [spark]
+python benchmarks/engines.py [--rows N] [lakes] [daily] [postgresql] [spark]
 """
 
 import argparse
+import json
 import sys
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import polars.selectors as cs
 import tables
-from harness import header, seconds
-from peers import EIGHT, compare, gate, report
+from harness import header, process, seconds
+from peers import EIGHT, compare, gate, report, rules
 from scripts.scikit_learn import eight_metrics
 
-sys.path.append(str(Path(__file__).parent.parent / "tests"))  # they start the servers
+sys.path.append(str(Path(__file__).parent.parent / "tests/support"))  # they start the servers
 import postgres
 import spark_session
+from lakes import iceberg_table
+
+# The first check of a fresh process, with its imports left out and then counted.
+FIRST_CALL = """
+import json, sys, time
+started = time.perf_counter()
+import modelcheck.api, modelcheck.checker
+path, rules, keys, libraries = json.loads(sys.argv[1])
+for library in libraries:
+    __import__(library)
+imported = time.perf_counter()
+values = [result.value for result in modelcheck.evaluate(rules, path, **keys).results]
+print(json.dumps([time.perf_counter() - imported, time.perf_counter() - started, values]))
+"""
+LIBRARIES = {
+    "Parquet": [],
+    "Delta": ["modelcheck.tables.sources.lakes.delta"],
+    "Iceberg": ["modelcheck.tables.sources.lakes.iceberg"],
+}
+
+
+def first_call(path, kind, checks, **keys):
+    """The best seconds without imports, the best with them, and the values."""
+    job = json.dumps([str(path), checks, keys, LIBRARIES[kind]])
+    runs = [json.loads(process("-c", FIRST_CALL, job)()) for _ in range(5)]
+    return min(run[0] for run in runs), min(run[1] for run in runs), runs[0][2]
+
+
+def written(kind, folder, parts):
+    """The same rows as a table of each kind, one file for each part."""
+    folder.mkdir()
+    if kind == "Delta":
+        from deltalake import write_deltalake
+
+        for part in parts:
+            write_deltalake(folder, part.to_arrow(), mode="append")
+        return folder
+    files = [f"{folder}/{number:04}.parquet" for number in range(len(parts))]
+    for file, part in zip(files, parts, strict=True):
+        part.write_parquet(file)
+    if kind == "Parquet":
+        return folder
+    iceberg_table(folder, parts[0].to_arrow().schema).add_files(files)
+    return folder / "t"
+
+
+def lakes(rows):
+    table = tables.two_classes(rows).cast({cs.integer(): pl.Int32})  # Iceberg has none narrower.
+    parts = list(table.iter_slices(-(-rows // 10)))
+    with TemporaryDirectory() as folder:
+        found = {
+            kind: first_call(written(kind, Path(folder, kind), parts), kind, rules(EIGHT))
+            for kind in LIBRARIES
+        }
+    plain = found.pop("Parquet")
+    for kind, (call, whole, values) in found.items():
+        assert np.allclose(values, plain[2], rtol=1e-9, atol=0)
+        report(f"Eight metrics from {kind}", call, "A folder of Parquet", plain[0])
+        report("The same, with imports", whole, "A folder of Parquet", plain[1])
+
+
+def daily(rows):
+    """Each day has 10,000 rows, whatever `rows` is."""
+    now, day = datetime(2027, 1, 1, tzinfo=UTC), tables.two_classes(10_000)
+    day = day.cast({cs.integer(): pl.Int32})
+    parts = [day.with_columns(ts=now - timedelta(days=back + 0.5)) for back in range(1000)]
+    checks, keys = rules(EIGHT, last="1d"), {"columns": {"time": "ts"}, "now": now.isoformat()}
+    for kind in LIBRARIES:
+        with TemporaryDirectory() as folder:
+            few, many = (
+                first_call(written(kind, Path(folder, str(n)), parts[:n]), kind, checks, **keys)
+                for n in (10, 1000)
+            )
+        assert few[2] == many[2]
+        report(f"The last day of 1,000 in {kind}, with imports", many[1], "Of 10", few[1])
 
 
 def postgresql(rows):
@@ -80,7 +159,7 @@ def main():
     parser.add_argument("--rows", type=int, default=10_000_000)
     options = parser.parse_args()
     header("Job", "modelcheck", "Peer", "Its time", "Times as fast")
-    for job in (postgresql, spark):
+    for job in (lakes, daily, postgresql, spark):
         if job.__name__ in options.words or not options.words:
             job(options.rows)
 

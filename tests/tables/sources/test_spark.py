@@ -82,10 +82,11 @@ def with_context(table):
 
 
 def every_way(kind):
+    metrics = {text: CATALOGUE[text.split("(")[0]] for text in kind.metrics}
     closed = [
         text
-        for text in kind.metrics
-        if not getattr(CATALOGUE[text.split("(")[0]].tally, "largest", None)
+        for text, metric in metrics.items()
+        if metric.interval and not getattr(metric.tally, "largest", None)
     ]
     return [
         *kind.rules(),
