@@ -122,6 +122,7 @@ def _with_polars(
             return pl.read_csv(
                 table,
                 separator=layout.separator,
+                quote_char='"' if b'"' in table else None,  # It is quicker without.
                 schema=schema,
                 has_header=has_header,
                 columns=columns,
