@@ -3,7 +3,6 @@
 from itertools import groupby
 from pathlib import Path
 
-import modelcheck.metrics.builtin  # noqa: F401
 from modelcheck.metrics.registry import CATALOGUE
 from modelcheck.rules.arguments import signature
 

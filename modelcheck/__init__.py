@@ -8,11 +8,11 @@ from modelcheck.version import __version__
 if TYPE_CHECKING:
     from modelcheck.api import assert_passes, evaluate
     from modelcheck.errors import ModelcheckError
+    from modelcheck.metrics import evaluator, metric
     from modelcheck.metrics.declaration import Column, Param
-    from modelcheck.metrics.registry import evaluator, metric
-    from modelcheck.metrics.tallies import Sums
     from modelcheck.report import Report
     from modelcheck.results import Result
+    from modelcheck.tallies import Sums
 
 __all__ = [
     "Column",
@@ -35,10 +35,10 @@ _MODULES = {
     "Param": "metrics.declaration",
     "Report": "report",
     "Result": "results",
-    "Sums": "metrics.tallies",
+    "Sums": "tallies",
     "assert_passes": "api",
     "evaluate": "api",
-    "evaluator": "metrics.registry",
+    "evaluator": "metrics",
     "metric": "metrics.registry",
 }
 

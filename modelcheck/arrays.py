@@ -1,6 +1,6 @@
 """Array types, and the ways of grouping and ordering rows that every tally shares."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise, starmap
 from typing import Any
@@ -11,11 +11,8 @@ from numpy.typing import NDArray
 from modelcheck.lazy import lazy
 
 Array = NDArray[Any]
+ODD = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it mixes bits and loses none
 FEW = 8  # to compare with so many codes is faster than to count them all at once
-
-# The C library hands a large freed block back to the system, and pays for each page of the next
-# one, until it has seen a still larger block freed. This one is never touched, so it costs nothing.
-np.empty(30_000_000, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -135,6 +132,25 @@ def dense(keys: Array) -> Groups:
     if len(starts) < len(keys):
         codes = codes.repeat(np.diff(starts, append=len(keys)))
     return Groups(len(bounds) - 1, len(keys), codes)
+
+
+def one_row_of_each(groups: Groups) -> Array:
+    """The position of one row of each group. Every group must have rows."""
+    codes = groups.indices
+    if 0 < groups.size <= 2:
+        return np.array([codes.argmin(), codes.argmax()][: groups.size])
+    rows = np.empty(groups.size, np.intp)
+    rows[codes] = np.arange(len(codes))
+    return rows
+
+
+def added(first: Any, second: Any) -> Any:
+    """The sum of two arrays, or of two mappings of them by key. None stands for nothing."""
+    if first is None or second is None:
+        return second if first is None else first
+    if isinstance(first, Mapping):
+        return {key: added(first.get(key), second.get(key)) for key in {**first, **second}}
+    return first + second
 
 
 def by_group(groups: Groups) -> tuple[Array, list[tuple[int, slice]]]:

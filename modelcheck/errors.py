@@ -18,6 +18,10 @@ class ModelcheckError(Exception):
     report: Any = None  # from `evaluate`, the Report, with the verdicts of the other rules
 
 
+class Inconclusive(ModelcheckError):
+    """A rule cannot be judged, though nothing is wrong with how it was asked. It is no error."""
+
+
 @contextmanager
 def at(place: str) -> Iterator[None]:
     """Put the place in front of any message from inside the block."""

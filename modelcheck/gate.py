@@ -55,16 +55,17 @@ def run(
     Calls that are given the same `cache` read and measure a table once between them.
     """
     now = now or datetime.now(UTC)
-    suites = [_check(one, now) if isinstance(one, Suite) else one for one in loaded]
+    shared = cache or Cache()
+    suites = [_check(one, now, shared) if isinstance(one, Suite) else one for one in loaded]
     return Report(tuple(suites), _aware(now, next((s.suite for s in suites if s.suite), None)))
 
 
-def _check(suite: Suite, now: datetime) -> SuiteReport:
+def _check(suite: Suite, now: datetime, shared: Cache) -> SuiteReport:
     try:
         require_tables(suite)
         from modelcheck.checker import check
 
-        return check(suite, _aware(now, suite))
+        return check(suite, _aware(now, suite), shared)
     except BaseException as error:
         return SuiteReport(suite.name, suite, error=message(error))
 

@@ -61,7 +61,7 @@ class RuleReport:
 
     @property
     def passed(self) -> bool:
-        return not any(result.closes_gate for result in self.results)
+        return self.error is None and not any(result.closes_gate for result in self.results)
 
 
 @dataclass(frozen=True)

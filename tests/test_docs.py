@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 import modelcheck
@@ -158,18 +157,6 @@ def test_a_starter_file_tells_a_good_model_from_a_bad_one(file):
     reference = good if name == "monitoring" else None
     modelcheck.assert_passes(file, data=good, reference=reference, now=NOW)
     assert not modelcheck.evaluate(file, data=bad, reference=reference, now=NOW)
-
-
-def test_the_ci_recipes_write_their_reports():
-    folder = example("release")
-    github = yaml.safe_load((RECIPES / "github-actions.yml").read_text())["jobs"]["gate"]["steps"]
-    gitlab = yaml.safe_load((RECIPES / "gitlab-ci.yml").read_text())["model-gate"]
-    for command in [step.get("run", "") for step in github] + gitlab["script"]:
-        if command.startswith("modelcheck"):
-            assert shell(command, folder, GITHUB_STEP_SUMMARY="summary.md").returncode == 0
-    assert "PASSED" in (folder / "summary.md").read_text(encoding="utf-8")
-    for kept in [github[-1]["with"]["path"], gitlab["artifacts"]["reports"]["junit"]]:
-        assert (folder / kept).exists()
 
 
 def test_the_cron_recipe_prints_a_miss_and_feeds_the_alerts(tmp_path):

@@ -12,10 +12,10 @@ from pathlib import Path
 from modelcheck.errors import ModelcheckError, some
 from modelcheck.metrics.declaration import Metric
 from modelcheck.metrics.plugins import Plugin, catalogue
-from modelcheck.metrics.tallies import Sums
 from modelcheck.rules.load import build_suite
 from modelcheck.rules.merge import Reader, merged
 from modelcheck.rules.suite import Opaque, Suite
+from modelcheck.tallies import Sums
 
 
 @dataclass(frozen=True)

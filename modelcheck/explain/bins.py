@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from modelcheck.arrays import Array, narrow
-from modelcheck.measure.windows import EPOCH, MICROSECOND
+from modelcheck.rows.windows import EPOCH, MICROSECOND
 from modelcheck.tables.cells.text import as_text, as_text_by_value
 
 SEED = 2_718_281_829  # not one that people use, or our draws would follow those that made the data

@@ -1,7 +1,6 @@
 """One number a row: how much it raises a metric. The search needs to know no more of the metric."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +8,9 @@ import numpy as np
 from modelcheck.arrays import Array, Groups, dense, partition
 from modelcheck.errors import ModelcheckError
 from modelcheck.explain.bins import SEED
-from modelcheck.measure import sums
-from modelcheck.measure.batch import Batch, Sample
-from modelcheck.measure.formula import Measure
-from modelcheck.measure.passes import values_in
-from modelcheck.measure.queries import by_query
-from modelcheck.measure.study import Rows
-from modelcheck.metrics.tallies import Confusion, Distinct, Sums
+from modelcheck.measure import Statistic, totals_in, values_in
+from modelcheck.rows import Batch
+from modelcheck.tallies import Rows
 
 BUDGET = 5_000_000  # rows over all probes
 PROBED_SHARE = 0.02  # the most that one probe takes away
@@ -30,45 +25,30 @@ class Blame(NamedTuple):
     miss: Array | None = None  # how wrong the row is, where `pull` is too coarse to tell
 
 
-@dataclass(frozen=True)
-class Gauge:
-    """Measures any rows of one sample."""
+def value_in(batch: Batch, statistic: Statistic) -> float:
+    """NaN if it is undefined. An evaluator need not cope with rows that no rule gave it."""
+    try:
+        return float(values_in(batch, [statistic])[0][0])
+    except ModelcheckError:
+        return np.nan
 
-    sample: Sample
-    label_values: Array | None
 
-    def value(self, measure: Measure, batch: Batch) -> float:
-        """NaN if it is undefined. An evaluator need not cope with rows that no rule gave it."""
-        try:
-            return float(self.values(measure, batch)[0])
-        except ModelcheckError:
-            return np.nan
-
-    def values(self, measure: Measure, batch: Batch) -> Array:
-        return values_in(batch, self.sample, [measure], self.label_values)[0]
-
-    def blame(self, measure: Measure, batch: Batch) -> Blame:
-        study, tally = measure.study, measure.study.tally
-        if isinstance(tally, Distinct):
-            alike = dense(batch.columns[self.sample.together])
-            return Blame(1 - 1 / alike.each(alike.sum()))
-        if "query" in tally.roles:
-            batch = by_query(self.sample, batch, [study])
-        rows = Rows(study, batch)
-        if sums.centred(
-            tally
-        ):  # by its influence, a row would be blamed for a target near the mean
-            if "prediction" in tally.roles:
-                return Blame(rows("error") ** 2 * (-1 if measure.metric.better == "higher" else 1))
-        elif isinstance(tally, Sums | Confusion):
-            pull = sums.influence(rows, measure.gradient(sums.add_up(rows)))
-            # A formula with a kink, such as an absolute value, shows no gradient.
-            if np.ptp(pull) or "query" in tally.roles or not tally.roles:
-                return Blame(pull)
-        cells, miss = _cells(rows)
-        return Blame(
-            _probed(lambda some: self.value(measure, batch.take(some)), cells, batch), miss
-        )
+def blame_of(batch: Batch, statistic: Statistic) -> Blame:
+    """The tally's own word, or else each row's influence, or else what probing shows."""
+    tally, binding = statistic.aggregation
+    traits = tally.traits
+    units = tally.as_units([statistic.aggregation], batch) if traits.per_query else batch
+    rows = Rows(binding, units)
+    if (harm := tally.blame(rows)) is not None:
+        return Blame(harm * (-1.0 if statistic.metric.better == "higher" else 1.0))
+    if traits.influence == "by row":
+        (totals,) = totals_in(batch, [statistic])
+        pull = tally.influence(rows, totals, statistic.gradient(totals))
+        # A formula with a step in it may show no gradient.
+        if np.ptp(pull) or traits.per_query or not traits.roles:
+            return Blame(pull)
+    cells, miss = _cells(rows)
+    return Blame(_probed(lambda some: value_in(batch.take(some), statistic), cells, batch), miss)
 
 
 def _probed(value: Callable[[Array], float], cells: Groups, batch: Batch) -> Array:
@@ -86,31 +66,34 @@ def _probed(value: Callable[[Array], float], cells: Groups, batch: Batch) -> Arr
 
 def _cells(rows: Rows) -> tuple[Groups, Array]:
     """Rows that any metric is likely to treat alike, and how wrong each row is."""
-    if len(rows.study.labels) > 1:  # an average would see each row once for each label
-        rows = Rows(rows.study._replace(labels=()), rows.batch)
-    kinds, number, miss = _traits(rows)
+    if len(rows.binding.labels) > 1:  # an average would see each row once for each label
+        rows = Rows(rows.binding._replace(labels=()), rows.batch)
+    kinds, number, miss = _features(rows)
     cells = kinds.astype(np.intp) * (len(GRADES) + 1)
     for _, members in partition(dense(cells)):
         cells[members] += np.quantile(number[members], GRADES).searchsorted(number[members])
     return dense(cells), miss
 
 
-def _traits(rows: Rows) -> tuple[Array, Array, Array]:
+def _features(rows: Rows) -> tuple[Array, Array, Array]:
     """For each row: one of a few kinds, a number that grades those of a kind, and its miss."""
-    study, nothing = rows.study, np.zeros(len(rows.batch))
-    labelled = [role for role, one in study.inputs if one.reading == "label"]
-    if study.labels and study.scores:
+    binding, nothing = rows.binding, np.zeros(len(rows.batch))
+    labelled = [role for role, input in binding.inputs if input.kind == "label"]
+    if binding.labels and binding.scores:
         return rows("positive"), rows("score"), abs(rows("positive") - _ranks(rows("score")))
     if labelled:
         wrong = rows(labelled[0]) != rows(labelled[-1])
         kinds = 2 * _commonest(rows(labelled[0])) + wrong
-        if study.scores and "target" in labelled:
+        if binding.scores and "target" in labelled:
             return kinds, rows("true_score"), 1 - rows("true_score")
-        return kinds, rows("score") if study.scores else nothing, wrong + nothing
-    roles = [role for role in ("target", "score", "prediction") if role in study.tally.roles]
+        return kinds, rows("score") if binding.scores else nothing, wrong + nothing
+    numbers = [name for name, input in binding.inputs if input.kind == "number"]
+    numbers += ["score"] * bool(binding.scores)
+    roles = [role for role in ("target", "score", "prediction") if role in numbers] or numbers[:1]
+    if len(roles) < 2:
+        only = rows(roles[0]) if roles else nothing
+        return nothing, only, abs(only)
     first, last = rows(roles[0]), rows(roles[-1])
-    if len(roles) == 1:
-        return nothing, first, abs(first)
     return np.quantile(first, [1 / 3, 2 / 3]).searchsorted(first), last - first, abs(last - first)
 
 

@@ -8,16 +8,14 @@ from math import isfinite
 import numpy as np
 
 from modelcheck.arrays import Array, Groups, dense
-from modelcheck.explain.blame import Gauge
+from modelcheck.explain.blame import blame_of, value_in
 from modelcheck.explain.findings import Slice
 from modelcheck.explain.sheet import Sheet
-from modelcheck.measure.batch import Batch, Sample
-from modelcheck.measure.formula import Measure
-from modelcheck.measure.influence import Question
-from modelcheck.metrics.tallies import Sums
+from modelcheck.measure import Comparison, Statistic, values_in
 from modelcheck.results import Result
+from modelcheck.rows import Batch, Subset
 from modelcheck.rules.suite import Check
-from modelcheck.verdict.judge import holds
+from modelcheck.verdict import holds
 
 SLACK = 1e-9  # of a value, below which a change in it is rounding
 
@@ -27,7 +25,7 @@ class Case:
     """Its units are rows, or the queries of a ranking."""
 
     measured: str
-    sample: Sample
+    subset: Subset
     positions: Array  # of its rows in the table
     harm: Array  # how hard each unit pushes the value the wrong way, for each unit of weight
     badness: Array  # the worst unit has the most
@@ -39,18 +37,17 @@ class Case:
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Recheck:
     """A result's rows, on which its check can be tried again. Values come as (own, baseline's)."""
 
     check: Check
     result: Result
     sign: int  # 1 if the value is too high, and -1 if it is too low
-    gauge: Gauge
-    measures: Sequence[Measure]
+    statistics: Sequence[Statistic]
     batch: Batch
 
     def values(self, batch: Batch) -> list[float]:
-        return [self.gauge.value(measure, batch) for measure in self.measures]
+        return [value_in(batch, statistic) for statistic in self.statistics]
 
     def harm(self, own: Array | float, baseline: Array | float = 0.0) -> Array:
         factor = next((limit.factor for limit in self.check.limits if limit.anchor), 1.0)
@@ -83,45 +80,43 @@ class _Trial:
 
 
 def of_value(
-    sheet: Sheet, check: Check, result: Result, question: Question, number: int, too_low: bool
+    sheet: Sheet, check: Check, result: Result, comparison: Comparison, number: int, too_low: bool
 ) -> Case:
     """The value in the slice `number` is on the wrong side of its limit."""
-    passes, tally = sheet.work.passes, check.metric.tally
-    sample = replace(passes.samples[question.own.study.sample], cluster=None)
-    batch, positions = sheet.used(sample, number)
-    gauge = Gauge(sample, passes.label_values)
-    paired = check.anchor == "baseline" and not check.aggregate
-    measures = question.measures if paired else (question.own,)
-    trial = _Trial(check, result, -1 if too_low else 1, gauge, measures, batch)
-    case = partial(Case, check.metric.name, sample, positions, describe=trial.describe)
+    subset, traits = comparison.subset, comparison.own.metric.tally.traits
+    batch, positions = sheet.used(subset, number)
+    paired = check.anchor == "baseline" and check.aggregate not in ("gap", "ratio")
+    statistics = comparison.statistics if paired else (comparison.own,)
+    recheck = _Recheck(check, result, -1 if too_low else 1, statistics, batch)
+    case = partial(Case, check.metric.name, subset, positions, describe=recheck.describe)
 
-    if isinstance(tally, Sums) and tally.largest:  # an extreme: each row may miss on its own
+    if traits.is_extreme:  # each row may miss on its own
         apart = Groups(len(batch), len(batch), np.arange(len(batch)))
-        alone = gauge.values(question.own, replace(batch, slices=apart))
-        harm = 1.0 * (~trial.meets(alone) & ~np.isnan(alone))
-        return case(harm, np.nan_to_num(trial.harm(alone), nan=-np.inf))
+        alone = values_in(replace(batch, slices=apart), [comparison.own])[0]
+        harm = 1.0 * (~recheck.meets(alone) & ~np.isnan(alone))
+        return case(harm, np.nan_to_num(recheck.harm(alone), nan=-np.inf))
 
-    blames = [gauge.blame(measure, batch) for measure in measures]
-    harm = trial.harm(*(blame.pull for blame in blames))
-    if "query" in tally.roles:
+    blames = [blame_of(batch, statistic) for statistic in statistics]
+    harm = recheck.harm(*(blame.pull for blame in blames))
+    if traits.per_query:
         # A ranking metric is a mean, so each query's pull on it gives the query's own value back.
-        values = (trial.whole[0] + blames[0].pull * len(harm)).round(9)
-        return case(harm, harm, queries=dense(batch.columns[sample.together]), values=values)
+        values = (recheck.whole[0] + blames[0].pull * len(harm)).round(9)
+        return case(harm, harm, queries=dense(batch.columns[subset.together]), values=values)
     if misses := [blame.miss for blame in blames if blame.miss is not None]:
         return case(harm, misses[0] - sum(misses[1:]), weight=batch.weight)
     return case(harm, harm * (1 if batch.weight is None else batch.weight), weight=batch.weight)
 
 
-def of_lost_rows(sheet: Sheet, sample: Sample, number: int) -> Case:
+def of_lost_rows(sheet: Sheet, subset: Subset, number: int) -> Case:
     """Some rows in the slice `number` lack a value, or have an infinite one."""
-    positions = sheet.within(sample, number)
-    lost = 1.0 * ~np.isin(positions, sheet.used(sample, number)[1], kind="table")
+    positions = sheet.within(subset, number)
+    lost = 1.0 * ~np.isin(positions, sheet.used(subset, number)[1], kind="table")
 
     def describe(where: str, inside: Array) -> tuple[Slice, float]:
         own, rest = float(lost[inside].mean()), float(lost[~inside].mean())
         return Slice(where, int(inside.sum()), own, rest), lost.mean() - rest
 
-    return Case("unusable share", sample, positions, lost, lost, describe)
+    return Case("unusable share", subset, positions, lost, lost, describe)
 
 
 def _defined(value: float) -> float | None:

@@ -7,15 +7,14 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from modelcheck.arrays import Array
+from modelcheck.arrays import Array, one_row_of_each
 from modelcheck.explain import bins
 from modelcheck.explain.bins import Binned
 from modelcheck.explain.cases import Case
 from modelcheck.explain.sheet import Sheet
-from modelcheck.measure.batch import Input
-from modelcheck.measure.part import examples
 from modelcheck.parts import in_threads
-from modelcheck.plan.needs import LABEL
+from modelcheck.plan import LABEL
+from modelcheck.rows import Input
 from modelcheck.rules.suite import Baseline, Columns
 from modelcheck.tables.cells.text import TRUTH_WORDS, as_text, is_empty
 from modelcheck.tables.header import fitting, folded
@@ -27,8 +26,10 @@ MOST_NAMED = 50  # values in a column such as store_id, for them to be groups an
 
 def searchable(sheet: Sheet, case: Case) -> list[Binned]:
     """With a code for each of the case's units."""
-    barred = set(map(folded, _roles(sheet))) | {folded(one.need.name) for one in case.sample.inputs}
-    kinds = sheet.work.table.kinds
+    barred = set(map(folded, _roles(sheet))) | {
+        folded(input.need.name) for input in case.subset.inputs
+    }
+    kinds = sheet.table.kinds
     needs = [
         need
         for need in kinds
@@ -36,7 +37,7 @@ def searchable(sheet: Sheet, case: Case) -> list[Binned]:
         if replace(need, kind="key") in kinds and not sheet.is_unknown(need, case.positions)
     ]
     some = bins.sampled(pl.Series(case.positions)).head(2000).to_numpy()
-    outputs = {one: sheet.column(one.need, some) for one in case.sample.inputs}
+    outputs = {input: sheet.column(input.need, some) for input in case.subset.inputs}
 
     def prepared(need: Need) -> Binned | None:
         if any(_is_copy(sheet.column(need, some), *output) for output in outputs.items()):
@@ -47,17 +48,17 @@ def searchable(sheet: Sheet, case: Case) -> list[Binned]:
         column = replace(column, has_gaps=bool(is_empty(sheet.column(need)).any()))
         if not case.queries:
             return column
-        whole = column.take(examples(case.queries))  # a slice must not cut through a query
+        whole = column.take(one_row_of_each(case.queries))  # a slice must not cut through a query
         return whole if (case.queries.each(whole.codes) == column.codes).all() else None
 
     return [column for column in in_threads(prepared, needs) if column]
 
 
 def _roles(sheet: Sheet) -> Iterator[str]:
-    suite = sheet.work.suite
-    names = [need.name for need in sheet.work.table.kinds]
+    suite = sheet.suite
+    names = [need.name for need in sheet.table.kinds]
     for columns in (suite.columns, Columns()):
-        named = (columns.weight, columns.id, columns.cluster, columns.query, columns.item)
+        named = (columns.weight, *columns.ids, columns.cluster, columns.query, columns.item)
         yield from filter(None, (columns.target, *named))
     for model in (suite.columns, Columns(), suite.baseline or Baseline()):
         scores = (
@@ -66,16 +67,16 @@ def _roles(sheet: Sheet) -> Iterator[str]:
         for name in (model.prediction or "", *scores):
             fitted = fitting(Need(name, "natural"), names) if LABEL in name != LABEL else ()
             yield from (name, *(need.name for need in fitted))
-    for reading in sheet.work.readings.values():  # such as the ends of a forecast's interval
-        for param, needs in reading.column_params(reading.models[0]):
-            if reading.metric.family not in ("Data", "Drift") and not param.shared:
-                yield needs[0].name
+    for plan in sheet.plans:  # such as the ends of a forecast's interval, or a second output
+        own = {"target", "prediction", *(p.name for p in plan.column_params if not p.shared)}
+        if not plan.metric.describes_data:
+            yield from (use.columns[0].name for use in plan.uses(plan.models[0]) if use.name in own)
 
 
 def _binned(sheet: Sheet, need: Need, positions: Array) -> Binned | None:
-    kind, values = sheet.work.table.kinds[need], sheet.column(need, positions)
+    kind, values = sheet.table.kinds[need], sheet.column(need, positions)
     if kind == "time":
-        return bins.of_times(need.name, values, sheet.work.suite.timezone)
+        return bins.of_times(need.name, values, sheet.suite.timezone)
     named_id = bool(ID_NAME.search(need.name))
     if named_id and bins.sampled(values).n_unique() > MOST_NAMED:
         return None
@@ -84,7 +85,7 @@ def _binned(sheet: Sheet, need: Need, positions: Array) -> Binned | None:
     keys = sheet.column(replace(need, kind="key"), positions)
     if as_text(keys.drop_nulls().head(1)).str.to_lowercase().is_in(list(TRUTH_WORDS)).any():
         return bins.of_text(need.name, keys.set(is_empty(values), None))
-    is_time = folded(need.name) == folded(sheet.work.suite.columns.time or "")
+    is_time = folded(need.name) == folded(sheet.suite.columns.time or "")
     if not is_time and _is_serial(sheet.column(need)):
         return None
     column = bins.of_numbers(need.name, values)
@@ -101,8 +102,10 @@ def _is_serial(values: pl.Series) -> bool:
 
 def _is_copy(values: pl.Series, input: Input, theirs: pl.Series) -> bool:
     """Whether a column holds an input's numbers, or its labels under other names."""
-    if input.reading != "label" or input.cutoff is not None:
+    if input.kind != "label" or input.cutoff is not None:
         return theirs.dtype.is_float() and values.dtype.is_float() and values.equals(theirs)
+    if input.others:
+        return False
     distinct = theirs.n_unique()
     if not 1 < distinct < len(theirs) / 10 or values.n_unique() != distinct:
         return False

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from modelcheck.errors import ModelcheckError, some
@@ -35,9 +34,11 @@ class Explanation:
 
     def write(self, path: str | PathLike[str]) -> None:
         """Replace the file in one step. JUnit and Prometheus hold verdicts, so they get those."""
-        format = files.format_of(Path(path))
-        text = self.render(format) if format in FORMATS else formats.render(self.report, format)
-        files.replace(Path(path), text)
+        file = files.output_file(path)
+        format = files.format_of(file.name)
+        file.write(
+            self.render(format) if format in FORMATS else formats.for_file(self.report, file)
+        )
 
     def __bool__(self) -> bool:
         """The verdict, so that `assert report.explain()` cannot pass a closed gate."""

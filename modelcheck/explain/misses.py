@@ -7,8 +7,9 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from modelcheck.arrays import Array
-from modelcheck.checker import Measured, measure
+from modelcheck.arrays import Array, one_row_of_each
+from modelcheck.cache import Cache
+from modelcheck.checker import measure_plans
 from modelcheck.errors import ModelcheckError, at
 from modelcheck.explain import cases
 from modelcheck.explain.bins import SEED
@@ -20,19 +21,19 @@ from modelcheck.explain.findings import Miss, SuiteFindings
 from modelcheck.explain.search import inside
 from modelcheck.explain.sheet import Sheet
 from modelcheck.explain.worst import worst_rows
-from modelcheck.measure.part import examples, fingerprints
+from modelcheck.measure import MeasuredRule
+from modelcheck.plan import RulePlan, for_column
 from modelcheck.progress import step
 from modelcheck.reports import summary, wording
 from modelcheck.results import Result, SuiteReport
+from modelcheck.rows import fingerprints
 from modelcheck.rules.suite import Rule
 from modelcheck.tables.cells.text import is_empty
 from modelcheck.tables.formats.scans import KEPT_ROWS
-from modelcheck.verdict.estimates import Estimates, estimate
-from modelcheck.verdict.layout import Layout
+from modelcheck.values import Completeness, RuleValues, values_of
 
 MOST_MISSES, MOST_OF_A_RULE = 20, 5
 FALSE_ALARMS = 0.04  # the chance that noise is offered as a slice, for all misses together
-OF_THE_WHOLE = ("rows", "distinct", "age")
 
 
 def explain_suite(report: SuiteReport, now: datetime) -> SuiteFindings:
@@ -47,13 +48,27 @@ def explain_suite(report: SuiteReport, now: datetime) -> SuiteFindings:
     )
     if not chosen:
         return SuiteFindings(report)
-    found = _measured(report, now)
-    sheet, misses = Sheet(found.data), []
-    estimates = {n: estimate(n, found.data, found.reference) for n in dict(chosen)}
-    for count, (number, result) in enumerate(chosen, 1):
-        rule = report.rules[number].rule
+    every = [RulePlan(report.suite, own.rule, now) for own in report.rules if report.suite]
+    plans = [
+        for_column(every[n], column) if every[n].rule.for_each and column else every[n]
+        for n, result in chosen
+        for column in [result.slice.get("column")]
+    ]
+    sheets: dict[object, Sheet] = {}
+    misses = []
+    for count, ((n, result), measured) in enumerate(
+        zip(chosen, _measured(report, plans), strict=True), 1
+    ):
+        rule = report.rules[n].rule
+        if isinstance(measured, ModelcheckError) or report.rules[n].error:
+            misses.append(
+                Miss(rule, result, "It could not be checked, so there is nothing to search.")
+            )
+            continue
+        table = measured.rule.survey.data.table
+        sheet = sheets.setdefault(table, Sheet(table, every))
         with step(f"Explaining {rule.check.text} ({count} of {len(chosen)})"), at(rule.place):
-            case, note = _case(sheet, number, result, estimates[number])
+            case, note = _case(sheet, measured, result)
             miss = Miss(rule, result, note)
             misses.append(
                 _searched(miss, sheet, case, FALSE_ALARMS / len(chosen)) if case else miss
@@ -61,17 +76,20 @@ def explain_suite(report: SuiteReport, now: datetime) -> SuiteFindings:
     return SuiteFindings(report, tuple(misses), sum(map(len, missed)) - len(misses))
 
 
-def _measured(report: SuiteReport, now: datetime) -> Measured:
+def _measured(report: SuiteReport, plans: list[RulePlan]) -> list[MeasuredRule | ModelcheckError]:
     suite = report.suite
     assert suite and suite.data
-    on_spark = suite.data.on_spark
     for origin in report.origins:
-        if origin.role != "reference" and (on_spark or origin.rows > KEPT_ROWS):
+        if origin.role != "reference" and (suite.data.on_spark or origin.rows > KEPT_ROWS):
             raise _too_large(origin.name)
-    found = measure(suite, now, everything=True)
-    if not found.data.parts.local:
-        raise _too_large(found.data.table.origins[0].name)
-    return found
+    tables, measured = measure_plans(plans, Cache(), everything=True)
+    for plan, own in zip(plans, tables, strict=True):
+        if not isinstance(own, ModelcheckError) and not own.data.parts.local:
+            raise _too_large(own.data.name)
+        was_checked = not any(rule.error for rule in report.rules if rule.rule is plan.written)
+        if isinstance(own, ModelcheckError) and was_checked:
+            raise own
+    return measured
 
 
 def _too_large(name: str) -> ModelcheckError:
@@ -81,55 +99,60 @@ def _too_large(name: str) -> ModelcheckError:
     )
 
 
-def _case(
-    sheet: Sheet, number: int, result: Result, estimates: Estimates
-) -> tuple[Case | None, str | None]:
+def _case(sheet: Sheet, measured: MeasuredRule, result: Result) -> tuple[Case | None, str | None]:
     """What there is to search, and a line that says so if it is not plain."""
-    work = sheet.work
-    rule, asked = work.suite.rules[number], work.asked[number]
-    metric, sample = rule.check.metric, work.passes.samples[asked.sample]
-    position = _position(rule, result, estimates)
-    if position is None:
+    survey, values = measured.rule.survey, values_of(measured)
+    rule, metric = survey.plan.rule, survey.plan.metric
+    if rule.check.estimated or rule.sequential:
+        kind = (
+            "An estimate has no targets" if rule.check.estimated else "The miss is a run of windows"
+        )
+        return None, f"{kind} to search. Explain the plain check on the rows in question."
+    if (position := _position(rule, result, values)) is None:
         return None, "There are no rows to search."
-    layout = Layout(work.slices(number), work.passes.censuses[asked.sample], ())
-    label, place = divmod(position, len(layout.shown))
-    slice_number = int(layout.shown[place])
-    there = f" in {wording.slice_name(estimates.keys[position])}" * bool(rule.check.aggregate)
+    label, place = divmod(position, len(values.shown))
+    comparison, number = list(measured.rule.own.values())[label], int(values.shown[place])
+    rows = Completeness(survey.data, measured.found[comparison].counts, None)
+    there = f" in {wording.slice_name(values.keys[position])}" * bool(rule.check.aggregate)
 
-    lost = layout.lost[slice_number] and position in estimates.missing
-    if lost or layout.infinite[slice_number]:
-        case = cases.of_lost_rows(sheet, sample, slice_number)
+    if (rows.lost[number] and position in values.missing) or rows.invalid[number]:
+        case = cases.of_lost_rows(sheet, comparison.subset, number)
         if not case.harm.any():
             return None, "The rows that lack a value cannot be placed in this slice."
         return case, f"Searched for the rows{there} that lack a value or have an infinite one."
-    if result.value is None or not layout.census.rows[slice_number]:
+    if result.value is None or not rows.counts.rows[number]:
         return None, "There is no value to account for."
-    if metric.family == "Drift":
+    if metric.is_of_the_whole and metric.needs_reference:
         return None, "Drift belongs to the column as a whole, so there is no slice to search for."
-    if metric.name in OF_THE_WHOLE:
+    if metric.is_of_the_whole:
         return (
             None,
             f"No slice can be blamed for {metric.name}, which is about the rows as a whole.",
         )
-    if not rule.check.aggregate and not np.isclose(estimates.value[position], result.value):
+    if not rule.check.aggregate and not np.isclose(values.value[position], result.value):
         return None, "The value is no longer what it was when it was checked. Check it again."
-    question = list(asked.questions.values())[label]
-    case = cases.of_value(sheet, rule.check, result, question, slice_number, _too_low(rule, result))
+    case = cases.of_value(sheet, rule.check, result, comparison, number, _too_low(rule, result))
     return case, f"Searched{there}, the worst of its slices." if there else None
 
 
-def _position(rule: Rule, result: Result, estimates: Estimates) -> int | None:
-    """The estimate behind a result. For a `gap` or a `ratio`, the one that is most to blame."""
+def _position(rule: Rule, result: Result, values: RuleValues) -> int | None:
+    """The value behind a result. For one of all slices, the value that is most to blame."""
     if not rule.check.aggregate:
-        return next((n for n, key in enumerate(estimates.keys) if key == result.slice), None)
-    values = np.nan_to_num(estimates.value * (1 if _too_low(rule, result) else -1), nan=-np.inf)
-    judged = (n for n in range(len(values)) if n not in estimates.skipped)
-    return min(judged, key=lambda n: (n not in estimates.missing, values[n]), default=None)
+        own = {
+            name: value
+            for name, value in result.slice.items()
+            if not (rule.for_each and name == "column")
+        }
+        return next((n for n, key in enumerate(values.keys) if key == own), None)
+    rising = np.nan_to_num(values.value * (1 if _too_low(rule, result) else -1), nan=-np.inf)
+    return min(
+        values.judged.tolist(), key=lambda n: (n not in values.missing, rising[n]), default=None
+    )
 
 
 def _too_low(rule: Rule, result: Result) -> bool:
     """Whether the limit that the value is furthest beyond, or else nearest to, lies below."""
-    if rule.check.aggregate:
+    if rule.check.aggregate in ("gap", "ratio"):
         return rule.check.metric.better != "lower"
 
     def rooms() -> Iterator[tuple[float, bool]]:
@@ -151,14 +174,15 @@ def _searched(miss: Miss, sheet: Sheet, case: Case, false_alarms: float) -> Miss
         rows = case.queries.each(chosen) if case.queries else chosen
         found, gain = case.describe(condition(columns, terms), rows)
         if not gain < 0:  # harm is an estimate, and the metric itself has the last word
-            described.append((np.nan_to_num(gain), found))
-    id_column, worst = worst_rows(sheet, case)
+            described.append((np.nan_to_num(gain), found, chosen))
+    described.sort(key=lambda own: -own[0])
+    id_column, worst = worst_rows(sheet, case, [chosen for *_, chosen in described])
     return replace(
         miss,
         measured=case.measured,
         rows=len(case.positions),
         columns=tuple(column.name for column in columns),
-        slices=tuple(found for _, found in sorted(described, key=lambda pair: -pair[0])),
+        slices=tuple(found for _, found, _ in described),
         id_column=id_column,
         worst_rows=worst,
     )
@@ -166,10 +190,10 @@ def _searched(miss: Miss, sheet: Sheet, case: Case, false_alarms: float) -> Miss
 
 def _families(sheet: Sheet, case: Case) -> Array:
     """Random bits for each unit. Those of one cluster, query or id get the same."""
-    names, together = sheet.work.suite.columns, case.sample.together
-    positions = case.positions[examples(case.queries)] if case.queries else case.positions
+    names, together = sheet.suite.columns, case.subset.together
+    positions = case.positions[one_row_of_each(case.queries)] if case.queries else case.positions
     bits = np.random.default_rng([SEED, 3]).integers(0, 2**64, len(positions), np.uint64)
-    candidates = (names.cluster, together and together.need.name, names.query, names.id)
+    candidates = (names.cluster, together and together.need.name, names.query, *names.ids[:1])
     for need in filter(None, (sheet.need(name, "key") for name in candidates)):
         keys = sheet.column(need, positions)
         return np.where(is_empty(keys).to_numpy(), bits, fingerprints(keys))

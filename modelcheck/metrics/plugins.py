@@ -12,8 +12,11 @@ from pathlib import Path
 
 from modelcheck.errors import ModelcheckError, did_you_mean, some
 from modelcheck.metrics.declaration import Metric
+from modelcheck.metrics.registry import CATALOGUE
 
 ENTRY_POINTS = "modelcheck.evaluators"
+# Other tools give these names to a curve's area that is interpolated, and so is too high.
+NEAREST = dict.fromkeys(["pr_auc", "prauc", "auc_pr", "aucpr", "auprc"], "average_precision")
 
 Catalogue = Mapping[str, Metric]  # by casefolded name and alias
 
@@ -27,13 +30,12 @@ class Plugin:
 
 def catalogue(plugins: Iterable[Plugin] = ()) -> Catalogue:
     """The global metrics and those of `plugins`, which no other catalogue gets to see."""
-    import_module("modelcheck.metrics.builtin")
-    found = dict(_registered())
+    found = dict(CATALOGUE)
     definers: dict[str, Plugin] = {}
     for plugin in plugins:
         for name, metric in _load(plugin).items():
             # One plugin may import another, and so define its evaluators a second time.
-            if name in definers and _source_file(found[name]) != _source_file(metric):
+            if name in definers and found[name].plugin != metric.plugin:
                 raise ModelcheckError(
                     f"{plugin.place}: the plugins {definers[name].name} and {plugin.name} "
                     f"both define {name!r}. Rename one."
@@ -50,17 +52,14 @@ def find(known: Catalogue, name: str) -> Metric:
     if name.casefold() not in known:
         known = with_installed(known)  # only now, since looking for entry points is slow
     if name.casefold() not in known:
-        remedy = did_you_mean(name, known) or " `modelcheck metrics` lists them all."
+        remedy = (
+            did_you_mean(NEAREST.get(name.casefold(), name), known)
+            or " `modelcheck metrics` lists them all."
+        )
         raise ModelcheckError(
             f"unknown metric {some([name])}.{remedy} One of your own needs its file in `plugins`."
         )
     return known[name.casefold()]
-
-
-def _registered() -> dict[str, Metric]:
-    from modelcheck.metrics.registry import CATALOGUE
-
-    return CATALOGUE
 
 
 def _load(plugin: Plugin) -> Catalogue:
@@ -84,7 +83,7 @@ def _load(plugin: Plugin) -> Catalogue:
 
 def _forget(imported: set[str], defined: Catalogue, plugin: Plugin, folder: Path) -> None:
     """Python runs a module once. The next rule file must run these again, or find its own."""
-    sources = {_source_file(metric) for metric in defined.values()}
+    sources = {metric.plugin for metric in defined.values()}
     for name in imported:
         file = getattr(sys.modules[name], "__file__", None)
         if name == plugin.name or (file and (Path(file) in sources or Path(file).parent == folder)):
@@ -109,7 +108,7 @@ def _installed() -> Catalogue:
 @contextmanager
 def _set_aside(what: str) -> Iterator[dict[str, Metric]]:
     """Collect what the block registers, and leave the global catalogue as it was."""
-    registered = _registered()
+    registered = CATALOGUE
     before = dict(registered)
     defined: dict[str, Metric] = {}
     try:
@@ -129,8 +128,3 @@ def _in_brief(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if frame.name == "<module>" and frame.filename.endswith(".py")]
     return what + (f" ({own[-1].filename}:{own[-1].lineno})" if own else "")
-
-
-def _source_file(metric: Metric) -> Path | None:
-    code = getattr(getattr(metric.formula, "__wrapped__", metric.formula), "__code__", None)
-    return Path(code.co_filename).absolute() if code else None

@@ -12,7 +12,7 @@ from checking import cut_small, only, results
 from scipy import stats
 
 import modelcheck
-from modelcheck.measure import intervals
+from modelcheck.intervals import wilson
 from modelcheck.metrics.plugins import catalogue
 from modelcheck.metrics.registry import CATALOGUE
 
@@ -114,8 +114,10 @@ def test_healthy_slices_seldom_close_the_gate(sim):
 @pytest.fixture
 def spreads(monkeypatch):
     """Every spread that an interval is made from, in order."""
-    seen, reach = [], intervals.reach
-    monkeypatch.setattr(intervals, "reach", lambda *given: seen.append(given[0]) or reach(*given))
+    seen, reach = [], wilson.half_widths
+    monkeypatch.setattr(
+        wilson, "half_widths", lambda *given: seen.append(given[0]) or reach(*given)
+    )
     return seen
 
 
@@ -189,7 +191,7 @@ def test_two_aucs_differ_as_delong_says(sim):
 def test_the_t_quantile_is_close_and_never_too_small(level):
     freedom = np.array([1, 2, 3, 5, 10, 30, 1e3, 1e9])
     tail = (1 - level) / 2
-    ratio = intervals._student(stats.norm.isf(tail), freedom) / stats.t.isf(tail, freedom)
+    ratio = wilson._student(stats.norm.isf(tail), freedom) / stats.t.isf(tail, freedom)
     assert ratio.min() > 0.999
     assert ratio[freedom >= 5].max() < 1.03
 

@@ -55,10 +55,11 @@ def refused(*words):
 
 def cut_small(monkeypatch, rows):
     """Make a small table go the way of a large one: many parts, buckets and ranges of scores."""
-    for module in ("tables.formats.scans", "tables.join", "measure.arrange"):
+    for module in ("tables.formats.scans", "tables.join", "tallies.dataset"):
         monkeypatch.setattr(f"modelcheck.{module}.PART_ROWS", rows)
-    monkeypatch.setattr("modelcheck.measure.order.RANGE_ROWS", rows)
-    monkeypatch.setattr("modelcheck.measure.order.STRIDE", 3)
+    monkeypatch.setattr("modelcheck.tallies.distinct.BUCKET_ROWS", rows)
+    monkeypatch.setattr("modelcheck.tallies.thresholds.dealing.RANGE_ROWS", rows)
+    monkeypatch.setattr("modelcheck.tallies.thresholds.dealing.STRIDE", 3)
 
 
 @pytest.fixture

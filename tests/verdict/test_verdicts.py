@@ -9,7 +9,7 @@ from pytest import approx
 from scipy.stats import binomtest
 
 import modelcheck
-from modelcheck.verdict.judge import _to_settle
+from modelcheck.verdict.limits import _to_settle
 
 pytestmark = pytest.mark.filterwarnings("error")
 OLD = {"baseline": {"columns": {"prediction": "old"}}}

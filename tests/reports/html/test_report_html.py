@@ -321,6 +321,6 @@ import sys, modelcheck
 report = modelcheck.evaluate(["roc_auc >= 0"], data={"y_true": [0, 1], "y_score": [0.1, 0.9]})
 for format in "text", "json", "markdown", "junit", "prom":
     report.render(format)
-print({"jinja2", "modelcheck.reports.html", "modelcheck.measure.pictures"} & {*sys.modules})
+print({"jinja2", "modelcheck.reports.html", "modelcheck.drawing"} & {*sys.modules})
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -21,11 +21,12 @@ from catalogue import KINDS, NOW
 from checking import only, refused
 
 import modelcheck
-from modelcheck.measure import arrange, order, passes
 from modelcheck.metrics.registry import CATALOGUE
 from modelcheck.tables import join
 from modelcheck.tables.raw import Selection
 from modelcheck.tables.sources import source_of_frame
+from modelcheck.tallies import dataset
+from modelcheck.tallies.thresholds import dealing
 
 pyspark = pytest.importorskip("pyspark", reason='the Spark tests need: pip install ".[spark]"')
 if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
@@ -53,8 +54,8 @@ def spark(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def many_buckets_and_ranges(monkeypatch):
-    monkeypatch.setattr(order, "RANGE_ROWS", 500)
-    monkeypatch.setattr(arrange, "PART_ROWS", 50)
+    monkeypatch.setattr(dealing, "RANGE_ROWS", 500)
+    monkeypatch.setattr(dataset, "PART_ROWS", 50)
     monkeypatch.setattr(join, "PART_ROWS", 8)
 
 
@@ -167,7 +168,7 @@ def test_a_bootstrap_gives_the_local_interval(spark):
 
 def test_large_and_empty_partitions_and_a_tree_of_totals(spark, monkeypatch):
     monkeypatch.setattr("modelcheck.tables.sources.spark.parts.FAN_IN", 2)
-    monkeypatch.setattr(order, "RANGE_ROWS", 100_000)
+    monkeypatch.setattr(dealing, "RANGE_ROWS", 100_000)
     frame = spark.range(0, 1_500_000, 1, 5).where("id < 580000")
     frame = frame.selectExpr("id % 3 = 0 AS y_true", "id % 1000 / (2000 - id % 3) AS y_score")
     rules = ["rows == 580000", {"check": "roc_auc > 0", "confidence": 0.9}]
@@ -451,7 +452,7 @@ def test_evaluators_from_a_plugin_file(spark, tmp_path, monkeypatch):
     modelcheck.assert_passes(["mean_cube == 3", "worst == 2"], frame, plugins=plugins)
     with refused("AttributeError", "absent"):
         modelcheck.evaluate(["broken < 1"], frame, plugins=plugins)
-    monkeypatch.setattr(passes, "MOST_GATHERED", 2)
+    monkeypatch.setattr(dataset, "MOST_GATHERED", 2)
     with refused("'worst'", "at most 2"):
         modelcheck.evaluate(["mean_cube == 3", "worst == 2"], frame, plugins=plugins)
 
@@ -533,7 +534,7 @@ def on_two_executors(folder):
         scheduler_minRegisteredResourcesRatio="1",
         cores_max="2",
     )
-    order.RANGE_ROWS, arrange.PART_ROWS, join.PART_ROWS = 500, 50, 8
+    dealing.RANGE_ROWS, dataset.PART_ROWS, join.PART_ROWS = 500, 50, 8
     test_joins_baselines_and_clusters_give_the_local_answer(spark, TWO_CLASSES)
     executors = spark.sparkContext._jsc.sc().statusStore().executorList(True)
     assert sum(executors.apply(n).totalTasks() > 0 for n in range(executors.size())) == 2

@@ -1,0 +1,81 @@
+"""Everything that is to be measured for one rule."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from modelcheck.cache import Cache
+from modelcheck.errors import at
+from modelcheck.measure.binder import Binder, ByLabel
+from modelcheck.measure.fit import Fit, Fitted
+from modelcheck.measure.guards import Guard, guards
+from modelcheck.measure.statistic import Comparison
+from modelcheck.read import LoadedTable
+from modelcheck.survey import Survey
+from modelcheck.tables.table import Need
+from modelcheck.tallies import Aggregation, Tally
+
+
+@dataclass(frozen=True)
+class BoundRule:
+    """A rule's comparisons. Those that it does not need are empty."""
+
+    survey: Survey
+    own: ByLabel
+    fits: tuple[Fit, ...] = ()
+    distances: tuple[Comparison, ...] = ()  # with `against: usual`, to each of the fits
+    past: tuple[ByLabel, ...] = ()  # for the limit `usual`
+    reference: ByLabel = field(default_factory=dict)
+    measured: ByLabel = field(default_factory=dict)  # beside an estimate, on the rows with a target
+    explanation: Comparison | None = None  # its notes tell what is behind a miss
+    guards: tuple[Guard, ...] = ()
+
+    def comparisons(self) -> Iterator[tuple[LoadedTable, Comparison]]:
+        """Each with the table that it is measured on."""
+        of_data = [
+            *(c for by_label in (self.own, *self.past, self.measured) for c in by_label.values()),
+            *self.distances,
+            *filter(None, [self.explanation]),
+            *(guard.comparison for guard in self.guards),
+        ]
+        yield from ((self.survey.data.table, comparison) for comparison in of_data)
+        if view := self.survey.reference:
+            yield from ((view.table, comparison) for comparison in self.reference.values())
+
+
+def bind(fitted: Fitted, cache: Cache) -> BoundRule:
+    """Rules that come to the same rows and sums get equal comparisons, and so share them."""
+    survey, plan = fitted.survey, fitted.survey.plan
+    check, metric, table = plan.rule.check, plan.metric, survey.data.table
+    binder = Binder(survey, survey.data, plan.models, fitted.calibration)
+
+    def made_of(tally: Tally, fit: Fit) -> list[Any]:
+        """What a tally makes of one fit's rows: by slice, and for all slices as one."""
+        references = (fit.by_slice, fit.overall)
+        return [
+            rows and cache.one(table, (tally, rows), partial(tally.fit, rows))
+            for rows in references
+        ]
+
+    with at(plan.rule.place):
+        fits = fitted.fits if metric.needs_reference else ()
+        each = [binder.comparisons(fitted=made_of(metric.tally, fit)) for fit in fits]
+        rule = BoundRule(survey, each[0] if each else binder.comparisons(), fitted.fits)
+        if plan.rule.against:
+            rule = replace(rule, distances=tuple(own[None] for own in each))
+        elif fits and (tally := metric.explained_by):
+            own = rule.own[None].own
+            binding = own.aggregation.binding._replace(fitted=made_of(tally, fits[0])[0])
+            statistic = replace(own, aggregation=Aggregation(tally, binding))
+            rule = replace(rule, explanation=Comparison((statistic,)))
+        if check.anchor == "usual":
+            past = (replace(binder, view=view).comparisons(False) for view in survey.past)
+            rule = replace(rule, past=tuple(past))
+        if check.anchor == "reference" and survey.reference:
+            rule = replace(
+                rule, reference=Binder(survey, survey.reference, plan.models).comparisons()
+            )
+        if check.estimated and table.has(Need(plan.columns.target, "key")):
+            rule = replace(rule, measured=replace(binder, impute=None).comparisons(False))
+        return replace(rule, guards=tuple(guards(survey, cache)))

@@ -1,0 +1,43 @@
+"""Measuring every rule of a suite, table by table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from modelcheck.cache import Cache
+from modelcheck.measure.bind import BoundRule
+from modelcheck.measure.bootstrap import resample
+from modelcheck.measure.fit import dataset_of
+from modelcheck.measure.passes import Measurement, run_passes
+from modelcheck.measure.statistic import Comparison
+from modelcheck.progress import step
+from modelcheck.read import LoadedTable
+
+
+@dataclass(frozen=True)
+class MeasuredRule:
+    """A rule, with a measurement for each of its comparisons."""
+
+    rule: BoundRule
+    found: Mapping[Comparison, Measurement]
+
+
+def measure(rules: Sequence[BoundRule], cache: Cache) -> list[MeasuredRule]:
+    """What another rule file of the run has measured is not measured again."""
+    by_table: dict[LoadedTable, list[Comparison]] = {}
+    for table, comparison in (pair for rule in rules for pair in rule.comparisons()):
+        by_table.setdefault(table, []).append(comparison)
+    found: dict[Comparison, Measurement] = {}
+    for table, comparisons in by_table.items():
+        with step(f"Measuring {table.name}", table.table.origins[0].rows):
+            found |= cache.each(table, comparisons, partial(_measured, table))
+    return [
+        MeasuredRule(rule, {key: found[key] for _, key in rule.comparisons()}) for rule in rules
+    ]
+
+
+def _measured(table: LoadedTable, comparisons: list[Comparison]) -> dict[Comparison, Measurement]:
+    dataset, found = run_passes(dataset_of(table, (c.subset for c in comparisons)), comparisons)
+    unknown = [key for key, own in found.items() if key.contrasts and own.moments is None]
+    resampled = resample(dataset, unknown)
+    return found | {key: replace(found[key], moments=own) for key, own in resampled.items()}

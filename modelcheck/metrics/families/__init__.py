@@ -1,0 +1,1 @@
+"""The built-in metrics, with a file for each family."""

@@ -1,0 +1,211 @@
+"""One rule's view of the columns and of time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from modelcheck.metrics import Metric, Param
+from modelcheck.plan.columns import READ_AS, ColumnUse, Model
+from modelcheck.plan.conditions import tests_of
+from modelcheck.rows import Scope
+from modelcheck.rows.windows import MICROSECOND, WEEKS, micros, weeks_before
+from modelcheck.rules.suite import Check, Columns, Rule, Suite
+from modelcheck.tables.header import folded
+from modelcheck.tables.table import Need
+
+PAST_SPANS = 5  # that `usual` is the median of
+
+
+@dataclass(frozen=True)
+class RulePlan:
+    """A `for_each` rule has a plan for each of its columns."""
+
+    suite: Suite
+    written: Rule
+    now: datetime
+    column: str | None = None  # what `each` stands for
+    check: Check | None = None  # the rule's, once `each` or what the table holds has been filled in
+
+    @cached_property
+    def rule(self) -> Rule:
+        return replace(self.written, check=self.check) if self.check else self.written
+
+    @property
+    def metric(self) -> Metric:
+        return self.rule.check.metric
+
+    @property
+    def columns(self) -> Columns:
+        return self.rule.columns or self.suite.columns
+
+    @cached_property
+    def models(self) -> list[Model]:
+        """The model, and then the baseline if the rule reads its outputs."""
+        columns, baseline = self.columns, self.suite.baseline
+        target = columns.target if self.suite.targets else ""
+        own = Model(columns.prediction, columns.score, self.rule.cutoff, target=target)
+        compares = self.rule.check.anchor == "baseline" or self.metric.compares_with_baseline
+        if not compares or baseline is None:
+            return [own]
+        cutoff = own.cutoff if baseline.cutoff == "inherited" else baseline.cutoff
+        prediction, score = baseline.prediction or own.prediction, baseline.score or own.score
+        return [own, Model(prediction, score, cutoff, baseline.data is not None, target)]
+
+    def cuts(self, model: Model) -> bool:
+        """Whether the model's prediction is made from its scores."""
+        kind = self.metric.tally.traits.roles.get("prediction")
+        return kind in ("label", "label or number") and model.cutoff is not None
+
+    def reads_scores(self, model: Model) -> bool:
+        return "score" in self.metric.roles or self.cuts(model) or self.rule.check.estimated
+
+    @cached_property
+    def reads_labels(self) -> bool | None:
+        """None for a user's function, if only the table can tell."""
+        traits = self.metric.tally.traits
+        if "label or number" not in traits.roles.values():
+            return "label" in traits.roles.values()
+        is_said = self.suite.positive is not None or self.suite.labels
+        is_asked = "labels" in traits.parameters or any(map(self.cuts, self.models))
+        return True if is_said or is_asked else None
+
+    def uses(self, model: Model) -> Iterator[ColumnUse]:
+        """The metric's inputs, but for the scores and a prediction that is made from them."""
+        columns = self.columns
+        for role, kind in self.metric.tally.traits.roles.items():
+            kind = "label" if kind == "label or number" and self.reads_labels else kind
+            if role == "target":
+                yield ColumnUse(role, kind, (Need(columns.target, READ_AS[kind][0]),))
+            elif role == "prediction" and not self.cuts(model):
+                yield ColumnUse(role, kind, (model.need(model.prediction, READ_AS[kind][0]),))
+            elif role in ("query", "item") and (name := getattr(columns, role)):
+                yield ColumnUse(role, kind, (Need(name, "key"),), is_identifier=True)
+        for param in self.column_params:
+            yield ColumnUse(param.name, param.reads, tuple(self._columns_of(param, model)))
+
+    @property
+    def column_params(self) -> list[Param]:
+        return [p for p in self.metric.params if p.kind in ("column", "columns", "condition")]
+
+    def _columns_of(self, param: Param, model: Model) -> Iterator[Need]:
+        if (clause := self.rule.clause) and clause.column:
+            need = Need(clause.column.column, READ_AS[param.reads][0])
+            yield replace(need, kind="breach", key=clause.key) if need.kind == "condition" else need
+            return
+        own = self.models[0]
+        given = dict(self.rule.check.arguments)[param.name] or own.prediction
+        for name in given if isinstance(given, tuple) else [str(given)]:
+            # So `mean(y_score)` follows the baseline to its own score column.
+            for mine, theirs in ((own.prediction, model.prediction), (own.score, model.score)):
+                if (
+                    isinstance(mine, str)
+                    and isinstance(theirs, str)
+                    and folded(name) == folded(mine)
+                ):
+                    name = theirs
+                    break
+            yield Need(name, READ_AS[param.reads][0], model.apart and not param.shared)
+
+    @property
+    def weight(self) -> Need | None:
+        name = self.columns.weight
+        return Need(name, "number") if name and not self.metric.describes_data else None
+
+    @property
+    def wants_interval(self) -> bool:
+        return (self.rule.confidence is not None or self.rule.sequential) and self.metric.interval
+
+    @property
+    def cluster(self) -> Need | None:
+        name = self.columns.cluster
+        return Need(name, "key") if name and self.wants_interval else None
+
+    @property
+    def ids(self) -> tuple[Need, ...]:
+        """The columns that must tell apart the rows that a model is judged on."""
+        names = () if self.metric.describes_data else self.suite.columns.ids
+        return tuple(Need(name, "key") for name in names)
+
+    def outputs(self, model: Model) -> list[Need]:
+        """The columns of the model's prediction and scores that the rule reads."""
+        predictions = [use.columns[0] for use in self.uses(model) if use.name == "prediction"]
+        return [*(model.score_needs if self.reads_scores(model) else ()), *predictions]
+
+    @property
+    def watches_outputs(self) -> bool:
+        """Whether the check reads the model's prediction or score, by role or by name."""
+        own = self.models[0]
+        outputs = {folded(own.prediction), *(folded(need.name) for need in own.score_needs)}
+        read = (need for use in self.uses(own) if use.name != "target" for need in use.columns)
+        return bool(self.outputs(own)) or any(folded(need.name) in outputs for need in read)
+
+    def needs(self, models: Sequence[Model]) -> set[Need]:
+        """Every way in which the metric's columns must be read."""
+        needs = set(filter(None, [self.weight, self.cluster]))
+        for model in models:
+            needs.update(self.outputs(model), *(use.needs for use in self.uses(model)))
+        return needs
+
+    @property
+    def uses_reference(self) -> bool:
+        check = self.rule.check
+        is_fitted = self.metric.needs_reference and not self.rule.against
+        return check.anchor == "reference" or check.estimated or is_fitted
+
+    @cached_property
+    def scope(self) -> Scope:
+        rule, time = self.rule, self.suite.columns.time
+        span = None
+        if rule.last and not self.metric.looks_at_all_times:
+            end = micros(self.now) - (rule.delay or timedelta()) // MICROSECOND
+            span = (end - rule.last // MICROSECOND, end)
+        timed = Need(time, "time") if time and (span or rule.every) else None
+        return replace(self.timeless_scope, time=timed, every=rule.every, span=span)
+
+    @property
+    def timeless_scope(self) -> Scope:
+        """That of the reference, to which `last` and `every` do not apply."""
+        own = [Need(self.rule.where, "condition")] if self.rule.where else []
+        by = tuple(Need(name, "key") for name in self.rule.by)
+        return Scope((*self.file_conditions, *own), by)
+
+    @property
+    def file_conditions(self) -> tuple[Need, ...]:
+        """The top level's `where`, on whose rows labels and slice values are settled."""
+        return (Need(self.suite.where, "condition"),) if self.suite.where else ()
+
+    @cached_property
+    def watched_scope(self) -> Scope | None:
+        """The rows whose slices `rows` and `age` judge, be they in the rule's scope or not.
+
+        Only a test of nothing but the `by` columns takes a slice away. Were any other to do so, a
+        slice with no matching row would fare better than one with a few.
+        """
+        if not (self.metric.watches_slices and self.rule.by):
+            return None
+        tests = tests_of(self.rule.where, self.rule.by) if self.rule.where else []
+        own = (Need(test, "condition") for test in tests)
+        return Scope((*self.file_conditions, *own), self.scope.by)
+
+    @property
+    def weeks_back(self) -> list[int]:
+        """How far back each of the spans lies that `usual` goes by."""
+        rule = self.rule
+        if rule.check.anchor != "usual" and not rule.against:
+            return []
+        step = WEEKS[rule.every] if rule.every else -(-(rule.last or timedelta()) // timedelta(7))
+        return [step * steps for steps in range(1, PAST_SPANS + 1)]
+
+    @property
+    def spans(self) -> tuple[tuple[int, int], ...]:
+        """The spans of time whose rows are needed, in order. With none, all are."""
+        if not (span := self.scope.span):
+            return ()
+        zone = self.suite.timezone
+        past = [tuple(weeks_before(end, weeks, zone) for end in span) for weeks in self.weeks_back]
+        merged: list[tuple[int, int]] = []
+        for start, end in [*reversed(past), span]:
+            overlaps = merged and start <= merged[-1][1]
+            merged.append((merged.pop()[0] if overlaps else start, end))
+        return tuple(merged)

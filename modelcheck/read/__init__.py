@@ -1,0 +1,11 @@
+"""The second stage: the tables that the plans need.
+
+Rules with the same spans of time share one reading. So a bad cell outside a rule's span is never
+looked at for it, and what it reads does not depend on which other rules the file has.
+"""
+
+from modelcheck.read.headers import expanded
+from modelcheck.read.loaded import LoadedTable
+from modelcheck.read.requests import RuleTables, read, request_of
+
+__all__ = ["LoadedTable", "RuleTables", "expanded", "read", "request_of"]

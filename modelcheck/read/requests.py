@@ -1,0 +1,190 @@
+"""From plans to requests, and from those to tables."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import polars as pl
+
+from modelcheck.cache import Cache
+from modelcheck.errors import ModelcheckError
+from modelcheck.plan import LABEL, RulePlan
+from modelcheck.read.loaded import LoadedTable
+from modelcheck.rows import Part, Scope
+from modelcheck.rows.windows import EPOCH, micros, moment
+from modelcheck.tables.computed import load
+from modelcheck.tables.sources import Source
+from modelcheck.tables.table import MISSING_WORDS, Need, Request, Table
+
+Role = Literal["data", "reference"]
+Spans = tuple[tuple[int, int], ...]
+EARLIEST = micros(EPOCH.replace(year=2))
+
+
+class _Reading(NamedTuple):
+    """Which table, and which spans of time of it. With no spans, all of it."""
+
+    role: Role
+    spans: Spans = ()
+
+
+class _Joins(NamedTuple):
+    """What `load` is told beside the request."""
+
+    targets: Source | None = None
+    baseline: Source | None = None
+    id: tuple[str, ...] = ()
+    target: str | None = None
+    outputs: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class RuleTables:
+    """What was read for one plan."""
+
+    plan: RulePlan
+    data: LoadedTable
+    reference: LoadedTable | None = None
+    all_times: LoadedTable | None = None  # the data whatever its time, for the slices that it has
+    first_time: int | None = None  # for `usual`: no span before the table's first row counts
+
+
+def read(
+    plans: Sequence[RulePlan], cache: Cache, everything: bool = False
+) -> list[RuleTables | ModelcheckError]:
+    """With `everything`, the columns of the data that no rule needs are read too."""
+    wanted = [dict(_wanted(plan)) for plan in plans]
+    sharing: dict[_Reading, tuple[list[RulePlan], set[Need]]] = {}
+    for plan, own in zip(plans, wanted, strict=True):
+        for reading, needs in own.values():
+            readers, known = sharing.setdefault(reading, ([], set()))
+            readers.append(plan)
+            known.update(needs)
+
+    tables: dict[_Reading, LoadedTable | ModelcheckError] = {}
+    for reading, (readers, needs) in sharing.items():
+        request = request_of(readers, needs, reading.spans)
+        request = replace(request, everything=everything and reading.role == "data")
+        try:
+            tables[reading] = _loaded(readers, reading.role, request, cache)
+        except ModelcheckError as error:
+            tables[reading] = error
+
+    def table(reading: _Reading) -> LoadedTable:
+        if isinstance(found := tables[reading], ModelcheckError):
+            raise found
+        return found
+
+    def of_plan(plan: RulePlan, own: dict[str, LoadedTable]) -> RuleTables:
+        found = RuleTables(plan, own["data"], own.get("reference"), own.get("all_times"))
+        return replace(found, first_time=_first_time(found, cache)) if plan.weeks_back else found
+
+    outcomes: list[RuleTables | ModelcheckError] = []
+    for plan, own in zip(plans, wanted, strict=True):
+        try:
+            outcomes.append(of_plan(plan, {name: table(key) for name, (key, _) in own.items()}))
+        except ModelcheckError as error:
+            outcomes.append(error)
+    return outcomes
+
+
+def _wanted(plan: RulePlan) -> Iterator[tuple[str, tuple[_Reading, set[Need]]]]:
+    """What the plan needs of each table, under the name of that table's field in RuleTables."""
+    needs = {*plan.needs(plan.models), *plan.scope.needs, *plan.ids}
+    if plan.columns.weight:  # a misspelt one must not go unseen
+        needs.add(Need(plan.columns.weight, "number"))
+    if (clause := plan.rule.clause) and clause.column:  # this tells whether the column is there
+        needs.add(Need(clause.column.column, "stored"))
+    yield "data", (_Reading("data", plan.spans), needs)
+
+    watched = {*plan.watched_scope.needs} if plan.watched_scope else set()
+    if watched:
+        yield "all_times", (_Reading("data"), watched)
+    if plan.uses_reference:
+        own = {*plan.needs(plan.models[:1]), *plan.timeless_scope.needs}
+        yield "reference", (_Reading("reference"), own | watched)
+    elif watched and plan.suite.reference:
+        yield "reference", (_Reading("reference"), watched)
+
+
+def request_of(plans: Sequence[RulePlan], needs: set[Need], spans: Spans = ()) -> Request:
+    """What to ask of a table for some plans of one suite."""
+    suite = plans[0].suite
+    patterns = frozenset(need for need in needs if LABEL in need.name and need.kind == "natural")
+    # `selection_rate` needs no target, but one that is there tells which labels there are.
+    optional = frozenset(Need(plan.columns.target, "key") for plan in plans if plan.reads_labels)
+    times = tuple(
+        (moment(max(start, EARLIEST)), moment(max(end, EARLIEST))) for start, end in spans
+    )
+    return Request(
+        frozenset(needs - patterns),
+        patterns,
+        optional=optional,
+        timezone=suite.timezone,
+        time_format=suite.time_format,
+        spans=(Need(suite.columns.time or "", "time"), times) if spans else None,
+        missing=MISSING_WORDS if suite.missing is None else suite.missing,
+        contract=suite.contract,
+        derive=suite.derive,
+        now=plans[0].now,
+    )
+
+
+def _loaded(plans: Sequence[RulePlan], role: Role, request: Request, cache: Cache) -> LoadedTable:
+    suite = plans[0].suite
+    source, joins = suite.reference, _Joins()
+    if role == "data":
+        is_apart = any(plan.models[-1].apart for plan in plans)
+        baseline = suite.baseline.data if suite.baseline and is_apart else None
+        models = [plan.models[0] for plan in plans]
+        outputs = {m.prediction for m in models} | {n.name for m in models for n in m.score_needs}
+        columns, source = suite.columns, suite.data
+        joins = _Joins(suite.targets, baseline, columns.ids, columns.target, frozenset(outputs))
+    assert source
+
+    def reader(request: Request) -> Table:
+        return load(source, request, **joins._asdict(), role=role, strict=False)
+
+    def read() -> LoadedTable:
+        table = reader(request)
+        return LoadedTable(table, table.parts.expand(_as_part).keep(), request, reader)
+
+    others = [column.within[0] for column in suite.contract if column.within]
+    versions = [
+        own.fingerprint() for own in (source, joins.targets, joins.baseline, *others) if own
+    ]
+    key = (role, request, joins, *versions)
+    return cache.table(key if all(versions) else None, read, _cells)
+
+
+def _as_part(frame: pl.DataFrame) -> list[Part]:
+    return [Part(frame)]
+
+
+def _cells(loaded: LoadedTable) -> int:
+    return loaded.table.origins[0].rows * len(loaded.table.kinds)
+
+
+def _first_time(tables: RuleTables, cache: Cache) -> int | None:
+    """The time of the table's first row, or a later one if that tells as well which spans count."""
+    plan, data = tables.plan, tables.data
+    scope = Scope(plan.file_conditions, time=plan.scope.time)
+
+    def earliest(table: LoadedTable) -> int | None:
+        def look(part: Part) -> list[tuple[int, int]]:
+            times = scope.times(part)
+            return [(0, min(times))] if times else []
+
+        for need in scope.needs:
+            table.kind(need)
+        return table.parts.total(look, min).get(0)
+
+    first = cache.one(data, ("first time", scope), lambda: earliest(data))
+    if not plan.spans or (first is not None and first < plan.spans[0][1] and not plan.rule.every):
+        return first
+    # The oldest span may be empty, or only its first windows, and yet have rows before it.
+    before = request_of([plan], set(scope.needs), ((EARLIEST, first or plan.spans[-1][1]),))
+    older = cache.one(
+        data, ("older time", scope), lambda: earliest(_loaded([plan], "data", before, cache))
+    )
+    return first if older is None else older

@@ -1,0 +1,46 @@
+"""From the parts of a table to the arrays that tallies add up.
+
+    Part -> Scope (which rows) -> Slices (in which slice) -> Input (each column) -> Batch
+
+Null, NaN and infinity are counted here, in `RowCounts`, so no tally ever sees them.
+"""
+
+from modelcheck.rows.batch import Batch, Batches, Subset
+from modelcheck.rows.batching import batches_of
+from modelcheck.rows.confusion import LabelSets, confusion, overlap
+from modelcheck.rows.counts import Count, RowCounts, count_rows
+from modelcheck.rows.inputs import Input, InputKind
+from modelcheck.rows.labels import NUMBER, Labels, label_key, natural_order, spelt
+from modelcheck.rows.part import Part, factorise, fingerprints, numbered
+from modelcheck.rows.scope import Scope
+from modelcheck.rows.slices import MOST_SLICES, UNKNOWN, Keys, Slices, too_many_slices
+
+__all__ = [
+    "MOST_SLICES",
+    "NUMBER",
+    "UNKNOWN",
+    "Batch",
+    "Batches",
+    "Count",
+    "Input",
+    "InputKind",
+    "Keys",
+    "LabelSets",
+    "Labels",
+    "Part",
+    "RowCounts",
+    "Scope",
+    "Slices",
+    "Subset",
+    "batches_of",
+    "confusion",
+    "count_rows",
+    "factorise",
+    "fingerprints",
+    "label_key",
+    "natural_order",
+    "numbered",
+    "overlap",
+    "spelt",
+    "too_many_slices",
+]

@@ -1,0 +1,167 @@
+"""Which slice each row is in."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from modelcheck.arrays import Array, Groups, narrow, one_row_of_each
+from modelcheck.errors import ModelcheckError, some
+from modelcheck.rows.part import Part, numbered
+from modelcheck.rows.scope import Scope
+from modelcheck.rows.windows import Windows, weeks_before
+from modelcheck.tables.table import Need
+
+MOST_SLICES = 1_000_000
+UNKNOWN = "\0unknown"  # stands for the slice value of a row that the model left out
+
+
+@dataclass(frozen=True, eq=False)
+class Keys:
+    """Combinations of the `by` columns' values, as a frame of texts with a row for each."""
+
+    by: tuple[Need, ...]
+    frame: pl.DataFrame = field(default_factory=pl.DataFrame)
+
+    @staticmethod
+    def seen(part: Part, by: tuple[Need, ...], kept: Array | None) -> pl.DataFrame:
+        """The combinations among the kept rows of one part."""
+        codes, combinations = _combined(part, by)
+        if kept is None:
+            return combinations
+        return combinations.filter(np.bincount(codes[kept], minlength=len(combinations)) > 0)
+
+    @staticmethod
+    def of(by: tuple[Need, ...], seen: pl.DataFrame) -> "Keys":
+        """In the order in which people list them: numbers by size, then text, then no value."""
+        columns = [pl.col(name) for name in seen.columns]
+        order = [key for text in columns for key in (text.cast(pl.Float64, strict=False), text)]
+        return Keys(by, seen.unique().sort(order, nulls_last=True))
+
+    @cached_property
+    def values(self) -> list[tuple[str | None, ...]]:
+        return self.frame.rows() or [()] * (not self.by)
+
+    @cached_property
+    def unknown(self) -> dict[tuple[str | None, ...], int]:
+        """The combinations that have an unknown value, with their numbers."""
+        if not any((column == UNKNOWN).any() for column in self.frame):
+            return {}
+        return {key: number for number, key in enumerate(self.values) if UNKNOWN in key}
+
+    @cached_property
+    def named(self) -> list[dict[str, str | None]]:
+        """The combinations as results show them."""
+        shown = self.frame.select(pl.all().replace(UNKNOWN, None)) if self.unknown else self.frame
+        names = [need.name for need in self.by]
+        return shown.rename(dict(zip(shown.columns, names, strict=True))).to_dicts() or [{}]
+
+    def numbers(self, combinations: pl.DataFrame) -> Array:
+        """The number of each of some combinations. One that is not among these may get any."""
+        hashes, numbers = self._index
+        own = combinations.hash_rows().to_numpy()
+        order, places = own.argsort(), np.empty(len(own), np.intp)
+        places[order] = hashes.searchsorted(own[order])  # searching is far faster in order
+        return numbers.take(places, mode="clip")
+
+    def codes(self, part: Part) -> Array:
+        """The number of each row's combination."""
+
+        def coded() -> Array:
+            codes, combinations = _combined(part, self.by)
+            return self.numbers(combinations).take(codes)
+
+        return part.once(self, coded)
+
+    @cached_property
+    def _index(self) -> tuple[Array, Array]:
+        hashes = self.frame.hash_rows().to_numpy()
+        order = hashes.argsort()
+        return hashes[order], narrow(order, len(order))
+
+
+@dataclass(frozen=True, eq=False)
+class Slices:
+    """A scope's slices in one table: for each key its windows, and then its rows with no time."""
+
+    scope: Scope  # its span is cut down to the complete windows
+    keys: Keys
+    windows: Windows | None = None
+
+    def __post_init__(self) -> None:
+        if self.size > MOST_SLICES:
+            raise too_many_slices(self.scope.by)
+
+    @property
+    def width(self) -> int:
+        """The number of slices of each key."""
+        return len(self.windows.names) + 1 if self.windows else 1
+
+    @property
+    def size(self) -> int:
+        return (max(len(self.keys.frame), 1)) * self.width
+
+    @property
+    def unsliced(self) -> "Slices":
+        return Slices(replace(self.scope, by=(), every=None), Keys(()))
+
+    def moved_back(self, weeks: int, timezone: str) -> "Slices":
+        """The same keys, with the span or each window so many weeks earlier."""
+        times = self.windows.edges.tolist() if self.windows else self.scope.span or ()
+        # An hour that the clocks repeat would make an edge step back.
+        edges = np.maximum.accumulate([weeks_before(time, weeks, timezone) for time in times])
+        span = (int(edges[0]), int(edges[-1])) if len(edges) else (0, 0)
+        windows = self.windows and Windows(self.windows.names, edges)
+        return Slices(replace(self.scope, span=span), self.keys, windows)
+
+    def of(self, part: Part) -> Groups:
+        """The slice of each row. A row outside the scope may get any."""
+        rows = part.frame.height
+        codes = self.keys.codes(part) if self.scope.by and len(self.keys.frame) > 1 else None
+        groups = Groups(self.size // self.width, rows, codes)
+        if not (self.windows and self.scope.time):
+            return groups
+        window = part.once(("windows", self.scope), lambda: self._windows_of(part))
+        return groups.within(window, self.width)
+
+    def _windows_of(self, part: Part) -> Array:
+        assert self.windows and self.scope.time
+        times = part[self.scope.time].to_physical()
+        window = self.windows.of((times.fill_null(0) if times.has_nulls() else times).to_numpy())
+        if times.has_nulls():
+            window[times.is_null().to_numpy()] = self.width - 1
+        return narrow(window, self.width)
+
+
+def too_many_slices(by: tuple[Need, ...], each_label: bool = False) -> ModelcheckError:
+    return ModelcheckError(
+        f"`by` on {some(need.name for need in by)}{' with label=each' * each_label} gives more "
+        f"than {MOST_SLICES:,} slices, the limit. Slice by a coarser column, or keep fewer rows "
+        "with a top-level `where`."
+    )
+
+
+def _combined(part: Part, by: tuple[Need, ...]) -> tuple[Array, pl.DataFrame]:
+    """Each row's place among the combinations that one part has, and those combinations."""
+
+    def combine() -> tuple[Array, pl.DataFrame]:
+        factors = [_with_unknown(part, need) for need in by]
+        groups = Groups(len(factors[0][1]), part.frame.height, factors[0][0])
+        for codes, texts in factors[1:]:
+            groups = numbered(groups.within(codes, len(texts)).indices)
+        if len(by) == 1:
+            return groups.indices, pl.DataFrame({"0": factors[0][1]})
+        rows = one_row_of_each(groups)
+        columns = {str(n): texts.gather(codes[rows]) for n, (codes, texts) in enumerate(factors)}
+        return narrow(groups.indices, groups.size), pl.DataFrame(columns)
+
+    return part.once(("combined", by), combine)
+
+
+def _with_unknown(part: Part, need: Need) -> tuple[Array, pl.Series]:
+    codes, texts = part.factor(need)
+    if (unknown := part.flag(need.unknown)) is None or not unknown.any():
+        return codes, texts
+    codes = np.where(unknown, len(texts), codes.astype(np.intp))
+    return codes, pl.concat([texts, pl.Series([UNKNOWN])])

@@ -1,0 +1,120 @@
+"""What the survey can ask of a table. Each probe looks at one part, and `|` joins the answers."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+
+from modelcheck.cache import Cache
+from modelcheck.read import LoadedTable
+from modelcheck.rows import MOST_SLICES, Keys, Part, Scope, too_many_slices
+from modelcheck.tables.table import Need
+
+MOST_LABELS = 20_000
+
+
+class Probe(Hashable, Protocol):
+    def look(self, part: Part) -> Any: ...
+
+
+Asked = tuple[LoadedTable, Probe]
+Answers = Mapping[Asked, Any]
+
+
+def answers(asked: Iterable[Asked], cache: Cache) -> Answers:
+    """One pass over each table answers all its probes."""
+    by_table: dict[LoadedTable, list[Probe]] = {}
+    for table, probe in asked:
+        by_table.setdefault(table, []).append(probe)
+    return {
+        (table, probe): answer
+        for table, probes in by_table.items()
+        for probe, answer in _of_table(table, probes, cache).items()
+    }
+
+
+def _of_table(table: LoadedTable, probes: list[Probe], cache: Cache) -> dict[Probe, Any]:
+    def run(new: list[Probe]) -> dict[Probe, Any]:
+        found = table.parts.total(lambda part: enumerate(p.look(part) for p in new), _merge)
+        return {probe: found[number] for number, probe in enumerate(new)}
+
+    return cache.each(table, probes, run)
+
+
+def _merge(first: Any, second: Any) -> Any:
+    is_overfull = isinstance(first, frozenset) and len(first) > MOST_LABELS  # it will be refused
+    return first if is_overfull else first | second
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """The distinct texts of a column of labels, on the rows that are sure to be in the scope."""
+
+    need: Need
+    scope: Scope
+
+    def look(self, part: Part) -> frozenset[str]:
+        kept, unsure = self.scope.select(part)
+        masks = [~rows for rows in unsure.values()] + ([] if kept is None else [kept])
+        rows = np.logical_and.reduce(masks) if masks else None
+        if rows is not None and self.need.kind == "list":
+            rows = rows.repeat(part[self.need].list.len().fill_null(0).to_numpy())
+        texts = part.factor(self.need).among(rows).head(MOST_LABELS + 2)
+        return frozenset(filter(None, texts.to_list()))
+
+
+@dataclass(frozen=True)
+class SliceValues:
+    """The combinations of the `by` columns' values in a scope."""
+
+    scope: Scope
+
+    def look(self, part: Part) -> "_Combinations":
+        kept, _ = self.scope.select(part)
+        return _Combinations(self.scope.by, Keys.seen(part, self.scope.by, kept))
+
+
+@dataclass(frozen=True, eq=False)
+class _Combinations:
+    by: tuple[Need, ...]
+    frame: pl.DataFrame
+
+    def __or__(self, other: "_Combinations") -> "_Combinations":
+        both = pl.concat([self.frame, other.frame])
+        if len(both) > MOST_SLICES and len(both := both.unique()) > MOST_SLICES:
+            raise too_many_slices(self.by)
+        return _Combinations(self.by, both)
+
+
+@dataclass(frozen=True)
+class Times:
+    """Some of the times in a scope, with the earliest and the latest among them."""
+
+    scope: Scope
+
+    def look(self, part: Part) -> set[int]:
+        return set(self.scope.times(part))
+
+
+@dataclass(frozen=True)
+class NotSigns:
+    """Which of 0 and -1 cannot be the negative label of a column of numbers, with 1 as positive."""
+
+    need: Need
+
+    def look(self, part: Part) -> set[int]:
+        values = part.numbers(self.need)
+        others = (values != 1) & ~np.isnan(values)
+        return {low for low in (0, -1) if (others & (values != low)).any()}
+
+
+@dataclass(frozen=True)
+class IsFloat32:
+    """Whether any of a column's numbers are stored with no more digits than a Float32 has."""
+
+    need: Need
+
+    def look(self, part: Part) -> bool:
+        return part[self.need].dtype in (pl.Float32, pl.Float16)

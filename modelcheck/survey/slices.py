@@ -1,0 +1,87 @@
+"""A rule's slices in one table: the values of its `by` columns, and its windows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from modelcheck.arrays import Array
+from modelcheck.cache import Cache
+from modelcheck.plan import RulePlan
+from modelcheck.read import LoadedTable
+from modelcheck.rows import Keys, Scope, Slices, spelt, windows
+from modelcheck.rules.suite import SliceKey
+from modelcheck.survey.probes import Answers, Asked, SliceValues, Times
+
+
+@dataclass(frozen=True)
+class View:
+    """A table, cut into a rule's slices."""
+
+    table: LoadedTable
+    slices: Slices
+    expected: Array | None = None  # the numbers of the keys that get a result even without rows
+
+
+@dataclass(frozen=True)
+class Slicing:
+    """How a rule cuts one table."""
+
+    plan: RulePlan
+    table: LoadedTable
+    scope: Scope
+    watched: Sequence[Asked] = ()  # probes for the keys that must be there
+    listed: Sequence[SliceKey] = ()  # and those that the rule names
+
+    def probes(self) -> list[Asked]:
+        return [*filter(None, [self._values, self._times]), *self.watched]
+
+    def view(self, found: Answers, cache: Cache) -> View:
+        """Rules that cut a table alike get the very same Slices, and so share their batches."""
+        by, expected = self.scope.by, None
+        keys = cache.one(self.table, "no keys", lambda: Keys(()))
+        if own := self._values:
+            named = tuple(tuple(_spelt(key[need.name]) for need in by) for key in self.listed)
+            schema = {str(position): pl.String for position in range(len(by))}
+            wanted = pl.concat(
+                [pl.DataFrame(named, schema, orient="row"), *(found[p].frame for p in self.watched)]
+            )
+            keys = cache.one(
+                self.table,
+                (own[1], named, *(found[asked] for asked in self.watched)),
+                lambda: Keys.of(by, pl.concat([found[own].frame, wanted])),
+            )
+            expected = np.unique(keys.numbers(wanted)) if len(wanted) else None
+        times = found[self._times] if self._times else set()
+        key = self.scope, keys, self.plan.suite.timezone
+        return View(
+            self.table, cache.one(self.table, key, lambda: self._slices(keys, times)), expected
+        )
+
+    @property
+    def _values(self) -> Asked | None:
+        scope = Scope(
+            self.plan.file_conditions, self.scope.by, sides=("data", "targets", "baseline")
+        )
+        return (self.table, SliceValues(scope)) if scope.by else None
+
+    @property
+    def _times(self) -> Asked | None:
+        return (self.table, Times(self.scope)) if self.scope.every and not self.scope.span else None
+
+    def _slices(self, keys: Keys, times: set[int]) -> Slices:
+        scope, timezone = self.scope, self.plan.suite.timezone
+        if not scope.every:
+            return Slices(scope, keys)
+        if scope.span:
+            found = windows.inside(*scope.span, scope.every, timezone)
+            span = (int(found.edges[0]), int(found.edges[-1])) if found.names else (0, 0)
+            return Slices(replace(scope, span=span), keys, found)
+        if not times:
+            return Slices(scope, keys, windows.Windows((), np.zeros(0, int)))
+        return Slices(scope, keys, windows.covering(min(times), max(times), scope.every, timezone))
+
+
+def _spelt(value: str | None) -> str | None:
+    return value and spelt(value)

@@ -1,0 +1,88 @@
+"""The tallies of predicted labels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelcheck.arrays import Array, Groups
+from modelcheck.rows import LabelSets, RowCounts, confusion, overlap
+from modelcheck.tallies.base import Gradient, Tally, Totals, Traits
+from modelcheck.tallies.binding import Rows
+
+
+@dataclass(frozen=True)
+class ConfusionCounts(Tally):
+    """`tp`, `fp`, `fn` and `tn`, with a column for each label against the rest."""
+
+    has_target: bool = True  # without one, each prediction stands in for it
+
+    def declare(self) -> Traits:
+        return Traits(
+            roles=dict.fromkeys(["target"] * self.has_target + ["prediction"], "label"),
+            influence="by row",
+            by_label=True,
+            rests_on_classes=True,
+            reads_label_sets=True,
+        )
+
+    def add_up(self, rows: Rows) -> Totals:
+        columns = rows.groups, *self._labels(rows), rows.binding.subset.classes
+        with np.errstate(all="ignore"):
+            counts = confusion(*columns, rows.weight)
+        if rows.weight is not None and not rows.weight.all():
+            plain = confusion(*columns, None)  # a weightless row's label still counts in an average
+            counts["unweighted"] = plain["tp"] + plain["fn"] + plain["fp"]
+        return Totals(counts)
+
+    def influence(self, rows: Rows, totals: Totals, gradient: Gradient) -> Array:
+        # A row is a true negative for every label but those of its target and its prediction.
+        groups, (target, prediction), tn = rows.groups, self._labels(rows), gradient["tn"]
+        tp, fp, fn = ((gradient[name] - tn).ravel() for name in ("tp", "fp", "fn"))
+        if isinstance(target, LabelSets) and isinstance(prediction, LabelSets):
+            row, label, outcome = overlap(target, prediction)
+            cells = groups.take(row).within(label, tn.shape[1]).indices
+            own = Groups(groups.rows, len(row), row).sum(np.stack([tp, fp, fn])[outcome, cells])
+        else:
+            true, predicted = (
+                groups.within(np.asarray(x), tn.shape[1]) for x in (target, prediction)
+            )
+            own = np.where(target == prediction, true.each(tp), true.each(fn) + predicted.each(fp))
+        return np.asarray(own + groups.each(tn.sum(axis=1)))
+
+    def constant_predictions(self, totals: Totals, counts: RowCounts) -> Iterator[Totals]:
+        sums = totals.sums
+        positives, negatives = sums["tp"] + sums["fn"], sums["fp"] + sums["tn"]
+        commonest = np.argsort(-positives.sum(axis=0))[:2]
+        for label in commonest if self.has_target else ():
+            says = np.arange(positives.shape[1]) == label
+            tp, fp = positives * says, negatives * says
+            yield Totals({"tp": tp, "fp": fp, "fn": positives - tp, "tn": negatives - fp})
+
+    def _labels(self, rows: Rows) -> tuple[Array | LabelSets, Array | LabelSets]:
+        return rows("target" if self.has_target else "prediction"), rows("prediction")
+
+
+@dataclass(frozen=True)
+class Matches(Tally):
+    """`right` and `wrong`, the weight of the rows whose prediction is and is not their target.
+
+    Unlike ConfusionCounts, it takes no room for each label.
+    """
+
+    def declare(self) -> Traits:
+        return Traits(roles={"target": "label", "prediction": "label"}, influence="by row")
+
+    def add_up(self, rows: Rows) -> Totals:
+        wrong = rows("target") != rows("prediction")
+        right, wrong = rows.groups.table(wrong.view(np.uint8), 2, rows.weight).T
+        return Totals({"right": right, "wrong": wrong})
+
+    def influence(self, rows: Rows, totals: Totals, gradient: Gradient) -> Array:
+        right, wrong = (rows.groups.each(gradient[name]) for name in ("right", "wrong"))
+        return np.asarray(np.where(rows("target") == rows("prediction"), right, wrong))
+
+    def constant_predictions(self, totals: Totals, counts: RowCounts) -> Iterator[Totals]:
+        if counts.positives is not None and counts.weight is None:
+            right = counts.positives[:, counts.positives.sum(axis=0).argmax()]
+            yield Totals({"right": right, "wrong": counts.rows - right})

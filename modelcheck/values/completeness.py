@@ -1,0 +1,144 @@
+"""Which slices a rule reports, and which of them lack too many values to be judged."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from modelcheck.arrays import Array
+from modelcheck.errors import counted
+from modelcheck.rows import UNKNOWN, Labels, RowCounts, Slices
+from modelcheck.survey import View
+
+Key = dict[str, str | None]
+SLACK = 1 + 1e-12  # so that 1 row in 10 meets 10%
+
+
+@dataclass(frozen=True)
+class Completeness:
+    """Arrays have an entry for each of the view's slices, whether it gets a result or not."""
+
+    view: View
+    counts: RowCounts
+    labels: Labels | None
+
+    @property
+    def slices(self) -> Slices:
+        return self.view.slices
+
+    @cached_property
+    def shown(self) -> Array:
+        """The slices that get a result: each window of each key that has rows or must have."""
+        width = self.slices.width
+        keys = np.asarray(self._present.any(axis=1) | (not self.slices.scope.by))
+        keys[[] if self.view.expected is None else self.view.expected] = True
+        for unknown, matches in self._matches.items():
+            keys[unknown] &= not matches
+        windows = np.arange(width - 1 if self.slices.windows else 1)
+        return (np.flatnonzero(keys)[:, None] * width + windows).ravel()
+
+    @cached_property
+    def keys(self) -> list[Key]:
+        """Those of the shown slices."""
+        every, windows, named = self.slices.scope.every, self.slices.windows, self.slices.keys.named
+        if not (windows and every):
+            return [named[number] for number in self.shown.tolist()]
+        places = (divmod(number, self.slices.width) for number in self.shown.tolist())
+        return [{**named[key], every: windows.names[window]} for key, window in places]
+
+    @cached_property
+    def empty(self) -> Array:
+        """No row is known to be there, with its values or without."""
+        return np.asarray(self._with_unknown_keys(self._present.ravel().astype(float)) == 0)
+
+    @cached_property
+    def absent(self) -> Array:
+        """The slices that must be there and are empty. Of a key's windows, only the newest must."""
+        must = np.zeros(self._present.shape, bool)
+        if self.view.expected is not None:
+            must[self.view.expected, -2 if self.slices.width > 1 else 0] = True
+        return np.asarray(must.ravel() & self.empty)
+
+    @cached_property
+    def idle(self) -> Array:
+        """The empty windows, but for those of a slice whose rows all lack a time."""
+        by_key = self.empty.reshape(-1, self.slices.width)
+        only_undated = by_key[:, :-1].all(axis=1) & ~by_key[:, -1]
+        return np.asarray(by_key & ~only_undated[:, None]).ravel()
+
+    @cached_property
+    def lost(self) -> Array:
+        return np.asarray(sum(self._lost_by_cause.values(), np.zeros(self.slices.size)))
+
+    @cached_property
+    def invalid(self) -> Array:
+        return np.asarray(sum(self.counts.dropped.invalid.values(), np.zeros(self.slices.size)))
+
+    def too_many_missing(self, allowed: float) -> dict[int, str]:
+        """The slices in which `allow_missing` does not hold, each with the reason."""
+        if not self.lost.any():
+            return {}
+        whole = self.counts.rows + self.lost + self.invalid
+        reasons = {}
+        if (by_label := self.counts.dropped.lost_by_label) is not None and self.labels:
+            by_label = self._everywhere(by_label)
+            of_label = by_label + self.counts.positives
+            for number, label in np.argwhere(by_label > allowed * SLACK * of_label).tolist():
+                which = f"with the target {self.labels.names[label]!r} "
+                reasons[number] = which, by_label[number, label], of_label[number, label]
+        for number in np.flatnonzero(self.lost > allowed * SLACK * whole).tolist():
+            reasons[number] = "", self.lost[number], whole[number]
+        return {n: self._missing(n, *details, allowed) for n, details in reasons.items()}
+
+    def invalid_values(self) -> dict[int, str]:
+        return {
+            number: f"{cause} in {counted(int(counts[number]), 'row')}"
+            for cause, counts in sorted(self.counts.dropped.invalid.items())
+            for number in np.flatnonzero(counts).tolist()
+        }
+
+    def _missing(self, number: int, which: str, lost: float, whole: float, allowed: float) -> str:
+        causes = ", or ".join(cause for cause, n in self._lost_by_cause.items() if n[number])
+        return (
+            f"{lost:,.0f} of {counted(int(whole), 'row')} {which}({100 * lost / whole:.3g}%) "
+            f"{'has' if lost == 1 else 'have'} {causes}; allow_missing is {100 * allowed:g}%"
+        )
+
+    @cached_property
+    def _present(self) -> Array:
+        dropped = [*self.counts.dropped.lost.values(), self.invalid]
+        return np.asarray(sum(dropped, self.counts.rows) > 0).reshape(-1, self.slices.width)
+
+    @cached_property
+    def _lost_by_cause(self) -> dict[str, Array]:
+        return {cause: self._everywhere(n) for cause, n in sorted(self.counts.dropped.lost.items())}
+
+    def _everywhere(self, counts: Array) -> Array:
+        """A row whose time or slice is unknown counts in every slice that it could belong to."""
+        by_key = self._with_unknown_keys(counts).reshape(-1, self.slices.width, *counts.shape[1:])
+        if self.slices.windows:
+            by_key[:, :-1] += by_key[:, -1:]
+        return by_key.reshape(counts.shape)
+
+    def _with_unknown_keys(self, counts: Array) -> Array:
+        own = counts.reshape(-1, self.slices.width, *counts.shape[1:])
+        by_key = own.copy()
+        for unknown, matches in self._matches.items():
+            by_key[matches] += own[unknown]
+        return by_key.reshape(counts.shape)
+
+    @cached_property
+    def _matches(self) -> dict[int, list[int]]:
+        """For each key with an unknown value, the rule's known keys that it could be."""
+        if not (unknown := self.slices.keys.unknown):
+            return {}
+        keys = self.slices.keys.values
+        matches: dict[int, list[int]] = {number: [] for number in unknown.values()}
+        for gaps in {tuple(value == UNKNOWN for value in key) for key in unknown}:
+            for number in np.flatnonzero(self._present.any(axis=1)).tolist():
+                blurred = tuple(
+                    UNKNOWN if gap else v for gap, v in zip(gaps, keys[number], strict=True)
+                )
+                if blurred in unknown and UNKNOWN not in keys[number]:
+                    matches[unknown[blurred]].append(number)
+        return matches

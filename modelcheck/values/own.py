@@ -1,0 +1,34 @@
+"""One statistic's value in every slice of one table, and why some are undefined."""
+
+import numpy as np
+
+from modelcheck.arrays import Array
+from modelcheck.measure import Measurement
+from modelcheck.values.completeness import Completeness
+from modelcheck.values.rule_values import Reasons
+
+LARGEST_WEIGHT = 1e150  # formulas multiply sums of weights, and the product must fit a float
+
+
+def own_values(found: Measurement, rows: Completeness, side: int = 0) -> tuple[Array, Reasons]:
+    """`side` is 0 for the rule's own statistic, and 1 for the baseline's."""
+    statistic, counts = found.comparison.statistics[side], found.counts
+    metric, values = statistic.metric, found.values(side)
+    is_empty = (counts.rows == 0) & (not metric.counts_rows)
+    why = metric.undefined or "it has no finite value on these rows"
+    causes = [(np.isnan(values), f"{metric.name} is undefined: {why}")]
+    for fault, slices in statistic.faults(found.totals[side]).items():
+        causes.append((slices, f"{metric.name} is undefined: {fault}"))
+    if counts.weight is not None:
+        is_extreme = ~((counts.weight < LARGEST_WEIGHT) & (counts.weight > 1 / LARGEST_WEIGHT))
+        causes.append((is_extreme, "the weights are too large or too small to add up: scale them"))
+        causes.append((counts.weight == 0, "every weight is zero"))
+    causes.append((is_empty, "no row matches"))
+    causes.append((is_empty & (rows.lost > 0), "no row has all the values needed"))
+
+    reasons: Reasons = {}
+    for slices, reason in causes:  # a later cause says more than an earlier one
+        reasons |= dict.fromkeys(np.flatnonzero(slices).tolist(), reason)
+    reasons |= rows.invalid_values()
+    values[list(reasons)] = np.nan
+    return values, reasons

@@ -1,0 +1,76 @@
+"""Everything that a rule's verdict rests on, but for the intervals."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from modelcheck.arrays import Array
+from modelcheck.values.completeness import Key
+
+Reasons = dict[int, str]  # by position among the results
+Note = Callable[[int, bool], str | None]  # for a position, and whether the result there missed
+
+
+@dataclass(frozen=True)
+class RuleValues:
+    """Each array has an entry for each result: with `label=each`, every slice for each label."""
+
+    keys: list[Key]
+    value: Array  # NaN where it is undefined
+    rows: Array
+    support: Array
+    compared_to: Array  # NaN if there is nothing to compare with
+    measured: Array  # beside an estimate, the value on the rows that have a target; or else NaN
+    shown: Array  # the numbers of the slices that have a result
+    skipped: Reasons = field(default_factory=dict)
+    missing: Reasons = field(default_factory=dict)  # too many rows lack a value, or all are absent
+    undefined: Reasons = field(default_factory=dict)
+    note: Note | None = None
+    hole: tuple[Key, str] | None = None  # what has no rows though it must, and the reason
+    constants: Sequence[Array] = ()  # the values that some constant predictions would have
+    is_perfect: bool = False  # every prediction equals its target
+
+    @property
+    def judged(self) -> Array:
+        """The positions that are not skipped."""
+        return np.delete(np.arange(len(self.keys)), list(self.skipped))
+
+
+def one_after_another(labels: Sequence[RuleValues]) -> RuleValues:
+    """The values of several labels as those of one rule."""
+    if len(labels) == 1:
+        return labels[0]
+    size, notes = len(labels[0].keys), [own.note for own in labels]
+
+    def joined(name: str) -> Array:
+        return np.concatenate([getattr(own, name) for own in labels])
+
+    def reasons(name: str) -> Reasons:
+        each = enumerate(getattr(own, name) for own in labels)
+        return {n * size + position: why for n, own in each for position, why in own.items()}
+
+    def note(position: int, missed: bool) -> str | None:
+        own = notes[position // size]
+        return own(position % size, missed) if own else None
+
+    return replace(
+        labels[0],
+        keys=[key for own in labels for key in own.keys],
+        value=joined("value"),
+        rows=joined("rows"),
+        support=joined("support"),
+        compared_to=joined("compared_to"),
+        measured=joined("measured"),
+        skipped=reasons("skipped"),
+        missing=reasons("missing"),
+        undefined=reasons("undefined"),
+        note=note if any(notes) else None,
+        constants=(),
+    )
+
+
+def by_position(reasons: Reasons, slices: Array) -> Reasons:
+    """From reasons by slice to reasons by position among the chosen slices."""
+    chosen = enumerate(slices.tolist()) if reasons else ()
+    return {position: reasons[number] for position, number in chosen if number in reasons}
