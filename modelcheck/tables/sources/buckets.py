@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from pathlib import PurePath, PurePosixPath
 from typing import IO, Any, cast
@@ -13,8 +14,9 @@ from modelcheck.errors import ModelcheckError
 from modelcheck.tables.formats.file import File, ending_of
 from modelcheck.tables.sources.cloud import connect
 from modelcheck.tables.sources.secrets import filled_in, name_of
-from modelcheck.tables.sources.store import Listing, Store, data_files, fixed_start
+from modelcheck.tables.sources.store import Listing, Store, T, U, data_files, fixed_start
 
+REQUESTS_AT_ONCE = 16
 # Keys are often limited to a prefix, and what lies above the prefix cannot be seen.
 _DENIED = re.compile(r"ACCESS_DENIED|PERMISSION_DENIED|\[Authorization\w+\]|\b403 (Forbidden|This)")
 
@@ -92,6 +94,10 @@ class Bucket(Store):
 
     def modified(self, path: PurePath) -> float:
         return float((self._info(path).mtime_ns or 0) // 10**9)
+
+    def map(self, work: Callable[[T], U], items: Iterable[T]) -> list[U]:
+        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+            return list(pool.map(work, items))
 
     def filesystem(self) -> Any:
         return self._filesystem

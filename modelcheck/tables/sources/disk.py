@@ -5,7 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Collection, Hashable, Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path, PurePath
 from stat import S_ISFIFO
 from typing import Any
@@ -27,6 +27,7 @@ class Disk(Store):
         self._typed = typed.expanduser() if typed.parts[:1] == ("~",) else typed
         self._written, self._base = written, base
         self.path = base / self._typed
+        self._working_folder = "" if self.path.is_absolute() else str(Path.cwd())
 
     def find(self) -> Listing:
         if self.path.is_dir():
@@ -52,15 +53,13 @@ class Disk(Store):
         return f"{self.path}: there is no such file.{hint}"
 
     def file(self, path: PurePath, inside: PurePath | None) -> File:
-        local = Path(path)
-        if local.is_fifo():
-            return _piped(ending_of(local), local.read_bytes())
-        address = str(local.absolute())
-        is_utf8 = printable(address) == address  # polars takes no other name
-        size = local.stat().st_size
-        return File(
-            ending_of(local), size, lambda: local.open("rb"), address if is_utf8 else None, inside
-        )
+        stat = os.stat(path)  # noqa: PTH116
+        if S_ISFIFO(stat.st_mode):
+            return _piped(ending_of(path), Path(path).read_bytes())
+        address = os.path.join(self._working_folder, path)  # noqa: PTH118, pathlib is much slower
+        is_utf8 = printable(address) == address  # polars takes no other name.
+        opened = partial(open, address, "rb")
+        return File(ending_of(path), stat.st_size, opened, address if is_utf8 else None, inside)
 
     def state(self, path: PurePath, *, again: bool = False) -> Hashable:
         try:

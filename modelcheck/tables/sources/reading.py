@@ -8,7 +8,6 @@ from urllib.parse import unquote
 import polars as pl
 
 from modelcheck.errors import ModelcheckError, counted
-from modelcheck.parts import in_threads
 from modelcheck.tables.formats.choice import scan_file
 from modelcheck.tables.formats.file import File
 from modelcheck.tables.formats.options import ReadOptions
@@ -49,7 +48,7 @@ class Reader:
                 return None
             return self._scan(file, lambda: store.state(path, again=True) == state)
 
-        scans = [scan for scan in in_threads(opened, listing.paths) if scan]
+        scans = [scan for scan in store.map(opened, listing.paths) if scan]
         if not scans:
             raise ModelcheckError(f"{self.name}: every part is empty, so there are no rows.")
         raw = gather(self.name, scans, self.options.decimal)
@@ -73,14 +72,19 @@ class Reader:
             scan = scan_file(name, file, self.options, self.wanted)
 
         def frames(selection: Selection) -> Iterator[pl.DataFrame]:
+            is_read = not (selection.spans and scan.counted)  # Else its footer may have sufficed.
             with guarded(name, *self.secrets):
-                refuse_change()
                 try:
-                    yield from scan.frames(selection)
+                    for number, frame in enumerate(scan.frames(selection)):
+                        if selection.streamed and not number:  # It may differ from the last pass.
+                            refuse_change()
+                        is_read = True
+                        yield frame
                 except Exception:
                     refuse_change()  # A change explains a fault better than the fault's own words.
                     raise
-                refuse_change()
+                if is_read:
+                    refuse_change()
 
         stored = set(map(folded, scan.header))
         partitions = _partitions(file.inside) if file.inside else {}

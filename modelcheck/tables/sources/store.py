@@ -2,12 +2,15 @@
 
 import glob
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TypeVar
 
 from modelcheck.tables.formats.file import File
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,10 @@ class Folders(ABC):
     @abstractmethod
     def modified(self, path: PurePath) -> float:
         """When a file was last written, in seconds."""
+
+    def map(self, work: Callable[[T], U], items: Iterable[T]) -> list[U]:
+        """The work's results, in order. Where each question is a request, many go at once."""
+        return list(map(work, items))
 
     def real_folders(self, paths: Iterable[PurePath]) -> set[PurePath]:
         """The folders that hold these files, with every link followed."""

@@ -81,14 +81,9 @@ def is_iceberg_file(path: PurePath) -> bool:
 
 def lake_above(folders: Folders, files: Iterable[PurePath]) -> Lake | None:
     """The kind of a table in whose folder one of the files lies, however deep."""
-    seen: set[PurePath] = set()
-    for folder in folders.real_folders(files):
-        while folder not in seen:
-            if lake := lake_at(folders, folder):
-                return lake
-            seen.add(folder)
-            folder = folder.parent
-    return None
+    above = {up for folder in folders.real_folders(files) for up in (folder, *folder.parents)}
+    found = folders.map(lambda folder: lake_at(folders, folder), sorted(above, key=str))
+    return next(filter(None, found), None)
 
 
 def refuse_inside_lake(folders: Folders, files: Iterable[PurePath], name: str) -> None:

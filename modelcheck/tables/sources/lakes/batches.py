@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import polars as pl
-import pyarrow as pa
 
 from modelcheck.tables.formats.arrays import from_array
 from modelcheck.tables.formats.scans import Scan, gather
@@ -30,10 +29,9 @@ def table_of(
     def frames(selection: Selection) -> Iterator[pl.DataFrame]:
         with guarded(name, *secrets):
             for batch in batches(selection.columns or header[:1], selection):
-                table = pa.record_batch(batch)
-                columns = [from_array(table.column(column)) for column in selection.columns]
+                columns = [from_array(batch.column(column)) for column in selection.columns]
                 named = dict(zip(selection.names, columns, strict=True))
-                yield pl.DataFrame(named or None, height=len(table))
+                yield pl.DataFrame(named or None, height=len(batch))
 
     def guarded_count() -> int:
         with guarded(name, *secrets):

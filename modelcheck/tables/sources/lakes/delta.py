@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 from deltalake import DeltaTable
@@ -14,7 +14,7 @@ from deltalake.exceptions import DeltaError, DeltaProtocolError
 from pyarrow import fs
 
 from modelcheck.errors import ModelcheckError
-from modelcheck.parts import PART_ROWS, in_threads
+from modelcheck.parts import PART_ROWS
 from modelcheck.tables.raw import Raw, Selection
 from modelcheck.tables.sources.lakes.batches import table_of
 from modelcheck.tables.sources.narrowing import TimeKind, condition, is_outside, ranges
@@ -41,7 +41,7 @@ def open_table(store: Store, version: int | None, name: str, secrets: Sequence[s
             raise ModelcheckError(message) from None
         raise
     header = [field.name for field in table.schema().fields]
-    files = pa.table(table.get_add_actions(flatten=True))
+    files = table.get_add_actions(flatten=True)
     counts, sizes = (files[column].to_pylist() for column in ("num_records", "size_bytes"))
     about_rows = sum(rows or size // _BYTES_A_ROW for rows, size in zip(counts, sizes, strict=True))
 
@@ -49,9 +49,10 @@ def open_table(store: Store, version: int | None, name: str, secrets: Sequence[s
         within = _within(table, files, selection)
         if not copy:  # Naming the copy here keeps it for as long as the table can be read.
             settings = {"datafusion.execution.batch_size": PART_ROWS}
-            return table.scan(list(columns), within, settings)
+            stream = table.scan(list(columns), within, settings)
+            return cast(Iterable[Any], pa.RecordBatchReader.from_stream(stream))
         dataset = _dataset(table, store, within, name)
-        return dataset.to_batches(columns=list(columns), batch_size=PART_ROWS)  # type: ignore[no-any-return]
+        return cast(Iterable[Any], dataset.to_batches(columns=list(columns), batch_size=PART_ROWS))
 
     def count() -> int:
         if None in counts:
@@ -74,7 +75,7 @@ def _within(table: DeltaTable, files: Any, selection: Selection) -> str | None:
         return condition(column, ranges(spans, kind), _literal)
     if type == "string" and f"partition.{time}" in files.column_names:
         days = ranges(spans, "day")
-        values = set(files[f"partition.{time}"].drop_null().to_pylist())
+        values = set(files[f"partition.{time}"].to_pylist()) - {None}
         near = [value.replace("'", "''") for value in values if not is_outside(value, days)]
         return " OR ".join([f"{column} IS NULL", f"{column} IN ('" + "', '".join(near) + "')"])
     return None
@@ -116,5 +117,5 @@ def _copy_log(store: Store, version: int | None, folder: Path) -> Path:
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(content(name))
 
-    list(in_threads(copy, names))
+    store.map(copy, names)
     return folder
