@@ -56,7 +56,7 @@ def run(
     """
     now = now or datetime.now(UTC)
     shared = cache or Cache()
-    suites = [_check(one, now, shared) if isinstance(one, Suite) else one for one in loaded]
+    suites = [_check(item, now, shared) if isinstance(item, Suite) else item for item in loaded]
     return Report(tuple(suites), _aware(now, next((s.suite for s in suites if s.suite), None)))
 
 

@@ -17,8 +17,7 @@ from modelcheck.cli import options
 from modelcheck.cli.terminal import complain, has_color, show
 from modelcheck.errors import ModelcheckError
 from modelcheck.report import Report
-from modelcheck.reports.files import Input, format_of
-from modelcheck.reports.formats import for_file
+from modelcheck.reports.files import Input
 from modelcheck.rules.keys import NOW
 from modelcheck.rules.nodes import Node
 from modelcheck.rules.options import refuse_repeats
@@ -151,11 +150,7 @@ def explain(**given: Any) -> int:
             if report.results:
                 explanation = report.explain()
                 for file in planned.reports:
-                    format = format_of(file.name)
-                    is_verdicts = format in ("junit", "prom")  # they have no room for more
-                    file.write(
-                        for_file(report, file) if is_verdicts else explanation.render(format)
-                    )
+                    explanation.write(file)
                 text = explanation.render(run.format)
         except BaseException as error:
             report = gate.broken(*report.errors, _why(error))

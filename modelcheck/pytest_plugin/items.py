@@ -100,7 +100,7 @@ class RuleItem(pytest.Item):
         if has_own_error(suite):
             pytest.fail(printable(str(suite.error)), pytrace=False)
         report = suite.rules[self.index]
-        if report.error is not None or not report.passed:
+        if not report.passed:
             pytest.fail(misses(report, suite), pytrace=False)
         file = str(run.folder / (rule_file(self.rule) or self.path))
         warn_of_misses(report, suite, file, self.rule.line or 1)

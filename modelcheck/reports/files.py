@@ -47,6 +47,10 @@ class OutputFile(ABC):
     @abstractmethod
     def is_part_of(self, read: Input) -> bool: ...
 
+    def __fspath__(self) -> str:
+        """So that it can be given wherever a report's path can."""
+        return self.name
+
     def write(self, text: str) -> None:
         with self.replacing() as stream:
             stream.write(text.encode())
@@ -157,6 +161,8 @@ def _lies_in(file: PurePath, table: PurePath) -> bool:
 
 
 def output_file(place: str | os.PathLike[str]) -> OutputFile:
+    if isinstance(place, OutputFile):
+        return place
     text = os.fspath(place)
     if cloud.is_cloud(text) and "?" not in text:
         return CloudFile(text)
@@ -172,7 +178,3 @@ def format_of(path: str | os.PathLike[str]) -> str:
             f"{path}: a report's format goes by its ending. Use {', '.join(FORMAT_BY_ENDING)}."
         )
     return format
-
-
-def replace(place: str | os.PathLike[str], text: str) -> None:
-    output_file(place).write(text)

@@ -133,7 +133,7 @@ def title(rule: Rule) -> str:
 
 def scope(rule: Rule) -> str:
     options = {
-        "at cutoff": rule.check.metric.family == "Labels" and _cutoff(rule),
+        "at cutoff": rule.check.metric.reads_predicted_labels and _cutoff(rule),
         "for each": rule.for_each and ", ".join(rule.for_each.patterns),
         "except": rule.for_each and ", ".join(rule.for_each.excluded),
         "against": rule.against,

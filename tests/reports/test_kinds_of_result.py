@@ -7,6 +7,7 @@ import pytest
 from junitparser import Error, Failure, JUnitXml
 from made_reports import HOSTILE, RECALL, report, result, rule, suite, unchecked, with_keys
 
+from modelcheck.metrics.plugins import catalogue
 from modelcheck.reports import wording
 from modelcheck.reports.figures import figures
 from modelcheck.results import RowSample
@@ -100,7 +101,9 @@ def test_owners_and_extended_files_are_named(format):
 def test_titles():
     contract = rule(result(0.1), check=check("price: min"), name="price: min")
     assert wording.title(contract.rule) == "price: min"
-    assert wording.title(rule(result(0.1), cutoff="top").rule) == "recall >= 0.6 at cutoff top"
+    for name, scope in [("recall", "at cutoff top"), ("roc_auc", ""), ("mae", "")]:
+        real = replace(check(name), metric=catalogue()[name])
+        assert wording.scope(rule(result(0.1), check=real, cutoff="top").rule) == scope
     averaged = rule(result(0.1), check=check("average(recall) >= 0.6", aggregate="average"))
     assert "plain mean" in wording.meaning(averaged.rule)
 
