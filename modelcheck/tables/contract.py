@@ -6,8 +6,6 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
-import polars as pl
-
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.sources import Source
 
@@ -32,6 +30,8 @@ class ColumnContract:
 
 def check_pattern(pattern: str) -> str:
     """A regular expression that matches whole cells, in time that is linear in their length."""
+    import polars as pl  # A rule file without a pattern is loaded without it.
+
     whole = rf"\A(?:{pattern})\z"
     try:
         for expression in (pattern, whole):  # Alone too, since `a)|(b` is valid only in brackets.
