@@ -15,10 +15,15 @@ from modelcheck.starter.columns import class_of
 from modelcheck.starter.guesses import Guesses
 
 _ALLOWANCES = ("none", "1%", "2%", "5%", "10%", "20%", "50%", "100%")
+FEWEST_TO_DOUBT = 20  # On fewer rows, a real model may well be perfect.
+_PERFECT = {"accuracy": 1, "roc_auc": 1, "exact_match": 1, "map": 1, "mae": 0}
+_USELESS = {"roc_auc": 0.55, "r2": 0, "kappa": 0.1, "token_f1": 0.01, "accuracy": 0}
 
 
 @dataclass(frozen=True)
 class Proposal:
+    """One check, and how the table does on it."""
+
     check: str
     today: float
     rows: int
@@ -40,15 +45,42 @@ def propose(found: Guesses, keys: dict[str, Any]) -> tuple[list[Proposal], str |
     is_whole = all(result.rows == len(found.target.values) for result in today.values())
     enough = (share for share in _ALLOWANCES if evaluate(checks, **keys, allow_missing=share))
     allowance = None if is_whole else next(enough, "100%")
-    met = _met_by_constants(checks, found, keys)
-    proposals = [Proposal(c, r.value or 0.0, r.rows, met.get(c)) for c, r in today.items()]
+    met = {} if found.settled_task else _met_by_constants(checks, found, keys)
+    proposals = [
+        Proposal(check, result.value or 0.0, result.rows, met.get(check))
+        for check, result in today.items()
+    ]
     return proposals, None if allowance == "none" else allowance
+
+
+def doubts_about(proposals: Sequence[Proposal]) -> Iterator[str]:
+    """Values that say more often that a column is the wrong one than how good a model is."""
+    for proposal in proposals:
+        name, today = proposal.check.split()[0], proposal.today
+        metric = name.partition("(")[0]
+        if proposal.rows >= FEWEST_TO_DOUBT and today == _PERFECT.get(metric):
+            yield f"{name} is perfect today. Make sure that the target is not the model's own."
+            return
+        if metric in _USELESS and today <= _USELESS[metric]:
+            yield (
+                f"{name} is {today:.3g} today, about what no model would get, or worse. "
+                "Make sure that these are the right columns."
+            )
+            return
+    if all(proposal.constant for proposal in proposals):
+        yield "A constant prediction meets every limit. Make sure that these are the right columns."
 
 
 def _metrics(found: Guesses) -> Iterator[str]:
     task, score = found.task, found.roles.get("score")
     if task == "ranking":
         yield from ("ndcg(10)", "map", "mrr")
+    elif task == "text answers":
+        yield from ("exact_match", "token_f1")
+    elif task == "several labels a row":
+        yield from ("f1(average=micro)", "f1(average=macro)", "accuracy", "hamming_loss")
+    elif task == "agreement":
+        yield from ("accuracy", "kappa")
     elif task == "regression":
         yield from ("mae", "rmse", "r2")
     elif task == "two classes":
@@ -87,7 +119,7 @@ def _met_by_constants(checks: list[str], found: Guesses, keys: dict[str, Any]) -
         data = table.with_columns(pl.lit(value).alias(name) for name, value in columns.items())
         if score:  # in a ranking, a row without a score was not retrieved
             data = data.with_columns((score.values * 0 + scores[score.name]).alias(score.name))
-        for rule in _measure(checks, keys | {"data": data}):
+        for rule in _measure(checks, keys | {"data": data, "derive": None}):
             if rule.passed:
                 shown = f"{constant:.4g}" if isinstance(constant, float) else some([constant])
                 what = shown if "prediction" in rule.rule.check.metric.roles else "one score"
