@@ -46,7 +46,7 @@ def everything(rows=4000):
     return modelcheck.evaluate(
         rules,
         data=data,
-        reference=data,
+        reference={name: column[::3] for name, column in data.items()},
         cutoff=0.5,
         columns={"time": "ts"},
         baseline={"columns": {"score": "old"}},

@@ -28,9 +28,12 @@ def axis(results: Sequence[Result], rule: Rule) -> Axis:
     if len(results) > 1 or judged_interval(results[0]) or rule.check.anchor:
         return Axis.around([*spots, *(result.compared_to for result in results)], 0.12)
     # Two numbers alone always look equally far apart. The metric's range gives them a scale.
-    reach = 4 * max((abs(spot) for spot in spots if spot is not None), default=0)
-    bounds = (bound for bound in rule.check.metric.bounds if abs(bound) <= reach)
-    return Axis.around([*spots, 0, *bounds], 0.06)
+    known = [spot for spot in spots if spot is not None]
+    reach = 4 * max(map(abs, known), default=0)
+    ends = [bound for bound in rule.check.metric.bounds if abs(bound) <= reach]
+    # From zero, 99.7% against 99.9% would be a single spot.
+    crowded = [end for end in ends if all(abs(spot - end) < abs(end) / 20 for spot in known)]
+    return Axis.around([*known, *(crowded or [0, *ends])], 0.06)
 
 
 def positions(result: Result, rule: Rule, axis: Axis) -> str:

@@ -222,6 +222,12 @@ def test_axes_are_in_the_rules_unit(show):
     assert "20 h" in page.locator(".head .scale").inner_text()
 
 
+def test_a_gauge_tells_apart_values_close_to_the_top_of_their_range(show):
+    check = Check("recall >= 99.9%", RECALL, (Limit(">=", 0.999),))
+    page = show(of(rule(result(0.997, 0.999), check=check)))
+    assert page.locator(".head .scale").text_content().startswith("99.7%")
+
+
 def test_the_margin_over_the_baseline_stands_beside_the_value(show):
     page = show(of(against("baseline", result(0.85, 0.79, compared_to=0.8))))
     assert page.locator(".reading strong").all_inner_texts() == ["0.85", "+0.05"]
