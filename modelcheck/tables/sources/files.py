@@ -85,17 +85,25 @@ class FileSource(ReadOptions, Source):
     def is_same_table(self, other: Source) -> bool:
         if not isinstance(other, FileSource):
             return other.on_spark and other.is_same_table(self)
-        if self._part() != other._part():
+        if (self.sheet, self.records, self.header) != (other.sheet, other.records, other.header):
             return False
-        if ours := self.local_files():
-            theirs = other.local_files()
-            return len(ours) == len(theirs) and all(map(Path.samefile, ours, theirs))
-        is_same_path = public(self.path).rstrip("/") == public(other.path).rstrip("/")
-        return is_same_path and not other.local_files()
+        return self._is_same_place(other) and self._is_same_version(other)
 
-    def _part(self) -> tuple[object, ...]:
-        """What picks one table from files that hold several."""
-        return self.sheet, self.records, self.header, self.version and public(self.version)
+    def _is_same_place(self, other: "FileSource") -> bool:
+        ours, theirs = self.local_files(), other.local_files()
+        if ours or theirs:
+            return len(ours) == len(theirs) and all(map(Path.samefile, ours, theirs))
+        return public(self.path).rstrip("/") == public(other.path).rstrip("/")
+
+    def _is_same_version(self, other: "FileSource") -> bool:
+        """A version that is named may be the current one, which only the table's log can tell."""
+        try:
+            versions = {version_number(self.version), version_number(other.version)}
+            if len(versions) == 1 or None not in versions:
+                return len(versions) == 1
+            return self.open(frozenset(), "data").notes == other.open(frozenset(), "data").notes
+        except ModelcheckError:  # Reading the table will say what is wrong.
+            return False
 
     def _store(self) -> Store:
         address = filled_in(self.path)

@@ -131,7 +131,7 @@ def test_the_same_table_under_two_spellings(tmp_path):
         (source, saved(tmp_path, ROW, "b/t.csv")),
         (source, FileSource("a/t.csv", tmp_path, sheet="Old")),
         (source, source_of_frame(frame)),
-        (FileSource("s3://b/k"), SparkPath("spark", "s3://b/k", version="1")),
+        (FileSource("s3://b/k", version="0"), SparkPath("spark", "s3://b/k", version="1")),
         (source_of_frame(frame), source_of_frame(dict(frame))),
     ]
     assert all(a.is_same_table(b) and b.is_same_table(a) for a, b in same)

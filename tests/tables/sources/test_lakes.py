@@ -109,6 +109,7 @@ def test_a_version_and_a_new_commit_each_make_another_table(overwritten):
     earlier = FileSource(str(overwritten.path), version=str(overwritten.first))
     assert now.is_same_table(FileSource("t/", overwritten.path.parent))
     assert not now.is_same_table(earlier)
+    assert now.is_same_table(FileSource(str(overwritten.path), version=str(overwritten.last)))
     before = now.fingerprint()
     assert before == now.fingerprint() != earlier.fingerprint()
     overwritten.write(scored(5))
@@ -129,6 +130,12 @@ def test_a_lost_file_is_an_error(overwritten):
     assert "cannot be read" in refusal(FileSource(str(overwritten.path)), p="number")
     with refused("cannot be read"):
         only("rows > 0", overwritten.path)
+
+
+def test_a_nested_field(kind, tmp_path):
+    rows = pa.table({"answer": [{"scores": [0.25]}, {"scores": [0.75]}]})
+    (lake := kind(tmp_path, rows.schema)).write(rows)
+    assert cells(lake.path, **{"answer.scores[0]": "number"}) == {"answer.scores[0]": [0.25, 0.75]}
 
 
 def test_names_and_types_keep_their_meaning(kind, tmp_path):
@@ -213,6 +220,37 @@ def test_iceberg_columns_go_by_their_ids(tmp_path):
         schema.union_by_name(scored(1).schema)
     assert cells(lake.path, p="number", old="number") == {"p": [None], "old": [1]}
     assert values(lake.path, version=str(first)) == [1]
+
+
+@pytest.mark.parametrize("content", ["POSITION_DELETES", "EQUALITY_DELETES"])
+def test_iceberg_rows_that_a_delete_file_names_are_gone_or_an_error(tmp_path, monkeypatch, content):
+    """pyiceberg writes no delete files, so its writer is made to list one."""
+    lake = Iceberg(tmp_path, scored(1).schema)
+    from pyiceberg import manifest
+    from pyiceberg.typedef import Record
+
+    lake.write(scored(1, 2, 3))
+    (task,) = lake.table.scan().plan_files()
+    file = lake.path / "data/deletes.parquet"
+    pl.DataFrame({"file_path": [task.file.file_path], "pos": [1]}).write_parquet(file)
+    deletes = manifest.DataFile.from_args(
+        content=manifest.DataFileContent[content],
+        file_path=file.as_uri(),
+        file_format=manifest.FileFormat.PARQUET,
+        partition=Record(),
+        record_count=1,
+        file_size_in_bytes=file.stat().st_size,
+    )
+    deletes.spec_id = 0
+    of_deletes = manifest.ManifestContent.DELETES
+    monkeypatch.setattr(manifest.ManifestWriterV2, "content", lambda _: of_deletes)
+    with lake.table.transaction() as change, change.update_snapshot().fast_append() as snapshot:
+        snapshot.append_data_file(deletes)
+    if content == "POSITION_DELETES":
+        assert values(lake.path) == [1, 3]
+        assert FileSource(str(lake.path)).open(frozenset(), "data").count() == 2
+    else:
+        assert "equality deletes" in refusal(lake.path, p="number")
 
 
 def test_a_copy_of_an_iceberg_table_is_read_where_it_lies(tmp_path):

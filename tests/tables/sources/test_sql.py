@@ -153,6 +153,11 @@ def test_odd_names_are_read_and_a_repeated_one_is_refused(url):
     assert twice in refusal(query(url, f"{odd}, 5 AS y"), y="number")
 
 
+def test_a_nested_field_in_json_text(url):
+    source = query(url, """SELECT '{"scores": [0.5]}' AS answer FROM scored""")
+    assert cells(source, **{"answer.scores[0]": "number"}) == {"answer.scores[0]": [0.5] * 4}
+
+
 def test_rows_are_counted_without_any_column(url):
     assert only("rows == 4", {"url": url, "query": "SELECT * FROM scored"}).status == "pass"
     assert "no rows" in refusal(query(url, "SELECT * FROM scored WHERE id < 0"), id="key")
