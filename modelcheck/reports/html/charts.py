@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
 from math import ceil, log1p
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,7 +18,7 @@ SHARE = Axis(0, 1)
 SHADES = 6
 WEEK = 7 * 86400e6  # in microseconds
 OVERFLOW = "The outer bins include what lies beyond them."
-STYLES = {"model": "main", "current": "main", "baseline": "other", "reference": "other"}
+T = TypeVar("T")
 
 
 class Bars(NamedTuple):
@@ -43,12 +43,23 @@ def gallery(picture: ScoreCurves | Fit) -> tuple[str, str, list[Chart]]:
 
 def drift(picture: Drift) -> Chart | Bars:
     """A column in the reference and in the table: bars for text, and otherwise a histogram."""
-    title = f"{slice_value(picture.column)}: reference against current"
-    missing = ", ".join(f"{name} {_percent(share)}" for name, share in picture.missing.items())
-    caption = f"Missing: {missing}." if any(picture.missing.values()) else ""
-    if isinstance(picture.spread, Categories):
-        return _bars(picture.spread, title, caption)
-    return _histogram(picture.spread, title, one_line(picture.column, 40), caption)
+    # Against `usual`, what is drawn is one of the spans that the value was measured against.
+    other = "an earlier span" if picture.rule.against else "reference"
+
+    def named(by_table: Mapping[str, T]) -> dict[str, T]:
+        return {other if name == "reference" else name: own for name, own in by_table.items()}
+
+    title = f"{slice_value(picture.column)}: {other} against current"
+    shares = (f"{name} {_percent(share)}" for name, share in named(picture.missing).items())
+    caption = f"Missing: {', '.join(shares)}." if any(picture.missing.values()) else ""
+    spread = replace(picture.spread, shares=named(picture.spread.shares))
+    if isinstance(spread, Categories):
+        return _bars(spread, title, caption)
+    return _histogram(spread, title, one_line(picture.column, 40), caption)
+
+
+def _style(name: str) -> str:
+    return "main" if name in ("model", "current") else "other"
 
 
 def _percent(share: float) -> str:
@@ -76,17 +87,17 @@ def _calibration(picture: ScoreCurves) -> Chart:
     chart.caption = "Rows grouped by score. On the diagonal, a score is a true probability."
     for model, curve in picture.calibration.items():
         for x, y in curve.points:
-            chart.dot(f"small {STYLES[model]}", x, y, f"score {number(x)}, {_percent(y)} positive")
+            chart.dot(f"small {_style(model)}", x, y, f"score {number(x)}, {_percent(y)} positive")
     return _with_curves(chart, picture.calibration, "ideal", [(0, 0), (axis.high, axis.high)])
 
 
 def _with_curves(chart: Chart, curves: Mapping[str, Curve], guide: str, ends: list[Point]) -> Chart:
     for model, curve in curves.items():
-        chart.line(STYLES[model], curve.points, model)
+        chart.line(_style(model), curve.points, model)
         for cutoff, (x, y) in curve.marks.items():
             tip = f"{model} at cutoff {number(cutoff)}: {number(x)}, {number(y)}"
             name = "cutoff " + ", ".join(map(number, curve.marks))
-            chart.dot(f"ring {STYLES[model]}", x, y, tip, name)
+            chart.dot(f"ring {_style(model)}", x, y, tip, name)
     chart.line("guide", ends, guide)
     return chart
 
@@ -130,9 +141,9 @@ def _histogram(histogram: Histogram, title: str, x_title: str, caption: str) -> 
         bins = zip(pairwise(histogram.edges), shares, strict=True)
         steps = [(edge, 100 * share) for edges, share in bins for edge in edges]
         outline = [(x.low, 0.0), *steps, (x.high, 0.0)]
-        if STYLES[name] == "main":
+        if _style(name) == "main":
             chart.areas("main", [outline])
-        chart.line(STYLES[name], outline, name)
+        chart.line(_style(name), outline, name)
     return chart
 
 
@@ -147,11 +158,11 @@ def _bars(categories: Categories, title: str, caption: str) -> Bars:
         (
             slice_value(value),
             [
-                (STYLES[name], _percent(shares[index]), round(100 * shares[index] / top))
+                (_style(name), _percent(shares[index]), round(100 * shares[index] / top))
                 for name, shares in categories.shares.items()
             ],
         )
         for index, value in enumerate(categories.values)
     ]
     caption = f"Shares of rows, for the values that moved most. {caption}"
-    return Bars(title, caption, {f"bar {STYLES[name]}": name for name in categories.shares}, rows)
+    return Bars(title, caption, {f"bar {_style(name)}": name for name in categories.shares}, rows)

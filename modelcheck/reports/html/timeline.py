@@ -1,4 +1,4 @@
-"""A value over time against its limit: a rule's windows, or its past runs."""
+"""A rule's value in each window, against its limit."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -6,7 +6,7 @@ from math import ceil
 from typing import NamedTuple
 
 from modelcheck.reports.figures import number
-from modelcheck.reports.html.plot import PLAIN, Axis, Chart, Tick, Unit
+from modelcheck.reports.html.plot import Axis, Chart, Tick, Unit
 from modelcheck.results import Interval
 
 MOST_STEPS = 400
@@ -15,7 +15,7 @@ MOST_DATES = 13  # The style sheet shows as many of them as fit.
 
 
 class Step(NamedTuple):
-    """One window or run."""
+    """One window."""
 
     time: str
     outcome: str
@@ -30,9 +30,7 @@ class Step(NamedTuple):
         return self.outcome not in ("pass", "skipped")
 
 
-def timeline(
-    title: str, steps: Sequence[Step], name: str, anchor: str | None = None, unit: Unit = PLAIN
-) -> Chart:
+def timeline(title: str, steps: Sequence[Step], name: str, anchor: str | None, unit: Unit) -> Chart:
     """The chart of the steps, which are in order of time. `name` says what their value is."""
     size = ceil(len(steps) / MOST_STEPS)
     steps = [min(steps[at : at + size], key=_rank) for at in range(0, len(steps), size)]

@@ -270,6 +270,13 @@ def test_for_each_is_one_table_with_pictures_of_its_worst_columns(show):
     assert drawn == column(page, "th")[:6]
 
 
+def test_drift_against_usual_is_not_said_to_be_against_the_reference(show):
+    made = rule(result(0.9), against="usual")
+    spread = Categories(["a"], {"current": [1.0], "reference": [1.0]})
+    page = show(of(made, pictures=lambda: [Drift(made.rule, "f", spread, {"reference": 0.1})]))
+    assert "reference" not in figure(page, "an earlier span against current").inner_text()
+
+
 def test_a_rule_that_could_not_be_checked_leaves_the_others_on_the_page(show):
     page = show(of(rule(result(0.9)), unchecked("no column 'x'", severity="warn")))
     assert page.locator("h1").inner_text().startswith("ERROR")
