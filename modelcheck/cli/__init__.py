@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Sequence
 
@@ -20,6 +21,8 @@ def _tune_process() -> None:
     # take a fifth of a small run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # NumPy's idle BLAS threads spin before they sleep, which takes a core from start-up.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # The C library hands a large freed block back to the system, and pays for each page of the
     # next one, until it has seen a still larger block freed. This block is never touched, so it
     # costs nothing.
