@@ -73,7 +73,8 @@ class Recipes:
             with at(_place(need)):
                 steps.add(need, self._formula(need, steps))
         except InputFault as error:
-            steps.refuse(need, error.fault)
+            is_own = error.fault and not self._is_last(need) and "`derive: " not in error.fault
+            steps.refuse(need, f"{_place(need)}: {error.fault}" if is_own else error.fault)
         except ModelcheckError as error:
             steps.refuse(need, str(error))
 

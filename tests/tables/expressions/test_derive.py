@@ -115,6 +115,7 @@ def test_a_fault_stays_with_what_rests_on_it(tmp_path, derive, fault):
     table = loaded(source, derive, x, test, price)
     assert set(table.faults) == {x, test}
     assert fault in table.faults[x] == table.faults[test]
+    assert table.faults[x].count("`derive: ") == 1
     assert set(table.kinds) == {price}
     with pytest.raises(ModelcheckError, match=fault):
         load(source, Request(frozenset([x]), derive=tuple(derive.items())))
