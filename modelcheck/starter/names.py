@@ -11,7 +11,7 @@ _WORDS = {
         "label labels outcome measured experimental exp result response class rel y",
     ],
     "prediction": [
-        "pred preds predicted prediction predictions yhat hat",
+        "pred preds predict predicted prediction predictions yhat hat",
         "forecast estimate calc calculated",
     ],
     "score": ["proba prob probs probability score scores", "logit risk confidence p"],

@@ -136,12 +136,21 @@ def _without_model(found: Guesses) -> Guesses:
     scores = _possible_scores(found) if target.is_binary else []
     alike = [column for column in found.unused if predicts(column, target)]
     by_name = named(found.unused, "prediction") + named(scores, "score")
-    if "target" not in found.why or by_name or (alike and not target.is_zero_one):
+    spoilt = [column for column in found.unused if column.stray is not None]
+    for column in named(spoilt, "prediction") + named(spoilt, "score"):
+        raise ModelcheckError(
+            f"{some([column.stray])} in the column {column.shown} is not a number. "
+            "Correct it, or leave the cell empty."
+        )
+    is_sure = "target" not in found.why or target.has(SURE_TARGET)
+    if not is_sure:
+        option += ", and the truth with --column target=NAME"
+    if "target" not in found.why or by_name or (is_sure and alike and not target.is_zero_one):
         what = f"the model's output for the target {target.shown}"
         raise cannot_tell(what, (alike + scores) or found.unused, option)
     doubt = (
         f"{target.shown} looks like a target, but no column looks like a model's output. "
-        f"If there is one, run init again with {option}."
+        f"If there is one, name it with {option}."
     )
     return Guesses(found.columns, doubts=[doubt])
 

@@ -49,6 +49,11 @@ def settle_two_classes(found: Guesses) -> None:
             "the other label's score, name that label with --positive. To take it as it is, "
             "give --column score=NAME."
         )
+    elif prediction and prediction.distinct == 2 and not above_cutoff(score.values, prediction):
+        found.doubts.append(
+            f"No cutoff on {score.shown} gives {prediction.shown}. Make sure that it is the "
+            "model's score for the positive label."
+        )
     elif not prediction and len(score.present) >= 30 and is_confidence(score):
         found.doubts.append(
             f"{score.shown} is never below 0.5. If it is the score of whichever label was "

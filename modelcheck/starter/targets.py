@@ -75,6 +75,9 @@ def find_target(found: Guesses) -> None:
     outputs = [found.roles[role] for role in ("prediction", "score") if role in found.roles]
     outputs += named(rest, "prediction") + named([c for c in rest if c.is_number], "score")
     candidates = [c for c in by_name or possible if any(_fits(c, output) for output in outputs)]
+    namesakes = [c for c in candidates if any(set(c.words) < set(it.words) for it in outputs)]
+    if found.take("target", namesakes, "the model's output is named after it"):
+        return
     likely = candidates if by_name else _likely(candidates, outputs, found)
     if likely and found.take("target", likely, f"its values go with {outputs[0].shown}"):
         if not by_name:

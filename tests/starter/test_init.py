@@ -55,6 +55,7 @@ def passing(run):
             "target prediction",
             "mae",
         ),
+        ({"size": SIZE, "predicted_size": SIZE + RISK, "old": SIZE}, "target prediction", "mae"),
         ({"actual": SIZE.round(), "forecast": (SIZE + RISK).round()}, "target prediction", "mae"),
         (
             {"obs": PET, "pred": PETS[CHANCES.argmax(axis=1)]},
@@ -213,6 +214,7 @@ def test_the_other_label_s_score_is_mended_or_asked_about():
         ({"y_true": IS_BAD, "y_score": np.tile([0.2, 0.4], ROWS // 2)}, "no model would get"),
         ({"y_true": SIZE, "y_pred": np.log(SIZE)}, "no model would get"),
         ({"y_true": IS_BAD, "confidence": np.maximum(RISK, 1 - RISK)}, "never below 0.5"),
+        ({"y_true": IS_BAD, "y_pred": RISK > 0.5, "confidence": RISK[::-1]}, "No cutoff on"),
         ({"left": IS_BAD * 1, "score": RISK}, "No name says"),
         ({"species": PET, "Label": PETS[CHANCES.argmax(axis=1)]}, "to the prediction"),
         ({"biopsy": words(IS_BAD), "scan": words(RISK > 0.5)}, "the same either way"),
@@ -285,6 +287,16 @@ def test_the_contract_says_what_the_rows_show():
     assert "'<0.1' is not one" in run.out
     pl.DataFrame(columns | {"price": -SIZE}).write_csv("table.csv")
     assert cli("check", "first.yaml").status == 1
+
+
+def test_a_bad_cell_among_the_scores_is_named():
+    run = init({"y_true": IS_BAD, "y_score": ["oops", *map(str, RISK[1:])]})
+    assert "'oops' in the column 'y_score'" in run.err
+
+
+def test_a_contract_can_name_any_column():
+    names = ["a,b", "c: d", "#e", "each", "f*", "{label}", "no", "1", "a.b", "x)"]
+    assert list(passing(init(dict.fromkeys(names, SIZE)))["contract"]) == names
 
 
 def test_a_nested_field_can_be_named():
