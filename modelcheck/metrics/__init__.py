@@ -24,5 +24,15 @@ __all__ = [
 ]
 
 # Importing a family adds its metrics, in the order in which they are listed.
-for family in ("labels", "scores", "regression", "forecasts", "ranking", "data", "drift"):
+for family in (
+    "labels",
+    "scores",
+    "regression",
+    "forecasts",
+    "ranking",
+    "text",
+    "tries",
+    "data",
+    "drift",
+):
     import_module(f"modelcheck.metrics.families.{family}")
