@@ -2,73 +2,62 @@
 
     plan -> read -> survey -> measure -> values -> intervals -> judge
 
-Each stage ends before the next begins, and returns frozen values. For each plan that is either what
-the next stage needs or an error, which the later stages hand on. So one broken rule leaves the
-others their verdicts.
+Each stage ends before the next begins, and returns frozen values.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, partial
-from typing import TypeVar
+from itertools import islice
 
 from modelcheck.cache import Cache
-from modelcheck.errors import ModelcheckError, at
+from modelcheck.errors import at
+from modelcheck.failing_rows import Judged, all_rows, with_samples
 from modelcheck.intervals import intervals_of
-from modelcheck.measure import MeasuredRule, bind, fit, measure
+from modelcheck.measure import MeasuredRule, measure
 from modelcheck.pictures import Picture
 from modelcheck.plan import RulePlan, refuse_unsound
 from modelcheck.progress import step
 from modelcheck.read import RuleTables, expanded, read
 from modelcheck.results import Confusion, SuiteReport
 from modelcheck.rules.suite import Suite
-from modelcheck.survey import survey
+from modelcheck.stages import bound, each, sound, together
 from modelcheck.tables.table import Origin
 from modelcheck.values import values_of
 from modelcheck.verdict import Evidence, judge
-
-A = TypeVar("A")
-B = TypeVar("B")
 
 
 def check(suite: Suite, now: datetime, shared: Cache) -> SuiteReport:
     """`shared` has what other rule files of the run have read and measured."""
     by_rule = expanded([RulePlan(suite, rule, now) for rule in suite.rules])
-    plans = [error or plan for own in by_rule for plan, error in own]
-    tables, measured = measure_plans(plans, shared)
-    outcomes = iter(_each(_evidence, measured))
-    rules = tuple(
-        judge(rule, [(plan.column, next(outcomes)) for plan, _ in own], suite.timezone, now)
-        for rule, own in zip(suite.rules, by_rule, strict=True)
-    )
+    plans = each(_unless_unsound, [error or plan for own in by_rule for plan, error in own])
+    tables = together(partial(read, cache=shared), plans)
+    measured = together(partial(measure, cache=shared), bound(tables, shared))
+    evidence = each(_evidence, measured)
+
+    judged: list[Judged] = []
+    outcomes = zip(measured, evidence, strict=True)
+    for rule, own in zip(suite.rules, by_rule, strict=True):
+        of_plans, found = zip(*islice(outcomes, len(own)), strict=True)
+        columns = [plan.column for plan, _ in own]
+        report = judge(rule, list(zip(columns, found, strict=True)), suite.timezone, now)
+        judged.append((report, [plan.rule for plan in sound(of_plans)]))
+    rules = tuple(with_samples(judged))
 
     errors = dict.fromkeys(rule.error for rule in rules if rule.error)
-    sound = _sound(measured)
-    labels = (rule.rule.survey.labels for rule in sound)
+    labels = (plan.rule.survey.labels for plan in sound(measured))
     return SuiteReport(
         suite.name,
         suite,
         error="\n".join(errors) or None,
-        rules=rules if _sound(tables) else (),
-        origins=_origins(_sound(tables)),
+        rules=rules if sound(tables) or not errors else (),
+        origins=_origins(sound(tables)),
         positive=next(filter(None, (own.positive_name for own in labels if own)), None),
-        confusion=_confusion(sound),
-        pictures=cache(partial(_pictures, suite, sound)),
+        confusion=_confusion(sound(measured)),
+        pictures=cache(partial(_pictures, suite, sound(measured))),
+        failing_rows=partial(all_rows, judged),
     )
-
-
-def measure_plans(
-    plans: Sequence[RulePlan | ModelcheckError], shared: Cache, everything: bool = False
-) -> tuple[list[RuleTables | ModelcheckError], list[MeasuredRule | ModelcheckError]]:
-    """The stages that look at rows. With `everything`, columns that no rule needs are read too."""
-    tables = _together(
-        partial(read, cache=shared, everything=everything), _each(_unless_unsound, plans)
-    )
-    with step("Looking for the labels and the slices"):
-        surveys = _together(partial(survey, cache=shared), tables)
-    rules = _each(partial(bind, cache=shared), _together(fit, surveys))
-    return tables, _together(partial(measure, cache=shared), rules)
 
 
 def _unless_unsound(plan: RulePlan) -> RulePlan:
@@ -80,34 +69,6 @@ def _unless_unsound(plan: RulePlan) -> RulePlan:
 def _evidence(measured: MeasuredRule) -> Evidence:
     values = values_of(measured)
     return Evidence(values, intervals_of(measured, values))
-
-
-def _each(
-    stage: Callable[[A], B], inputs: Sequence[A | ModelcheckError]
-) -> list[B | ModelcheckError]:
-    """A stage that takes one plan at a time."""
-    return [_together(lambda own: [stage(own[0])], [given])[0] for given in inputs]
-
-
-def _together(
-    stage: Callable[[Sequence[A]], Sequence[B | ModelcheckError]],
-    inputs: Sequence[A | ModelcheckError],
-) -> list[B | ModelcheckError]:
-    """A stage that serves many plans at once. If it fails, halving them finds those at fault."""
-
-    def attempt(some: Sequence[A]) -> list[B | ModelcheckError]:
-        try:
-            return list(stage(some))
-        except ModelcheckError as error:
-            half = len(some) // 2
-            return attempt(some[:half]) + attempt(some[half:]) if half else [error]
-
-    outputs = iter(attempt(sound) if (sound := _sound(inputs)) else ())
-    return [given if isinstance(given, ModelcheckError) else next(outputs) for given in inputs]
-
-
-def _sound(outcomes: Sequence[A | ModelcheckError]) -> list[A]:
-    return [outcome for outcome in outcomes if not isinstance(outcome, ModelcheckError)]
 
 
 def _origins(rules: Sequence[RuleTables]) -> tuple[Origin, ...]:
@@ -123,8 +84,10 @@ def _origins(rules: Sequence[RuleTables]) -> tuple[Origin, ...]:
 
 def _confusion(rules: Sequence[MeasuredRule]) -> Confusion | None:
     """That of the rule on labels that covers the most rows."""
-    each = [(own.rule.survey, own.found[next(iter(own.rule.own.values()))].counts) for own in rules]
-    having = [(found, counts.matrix) for found, counts in each if counts.matrix is not None]
+    counted = [
+        (own.rule.survey, own.found[next(iter(own.rule.own.values()))].counts) for own in rules
+    ]
+    having = [(found, counts.matrix) for found, counts in counted if counts.matrix is not None]
     if not having:
         return None
     found, matrix = max(having, key=lambda pair: pair[1].sum())

@@ -1,15 +1,14 @@
 """From a checked suite to what lies behind each of its misses."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import chain, zip_longest
 
 import numpy as np
 
 from modelcheck.arrays import Array, one_row_of_each
 from modelcheck.cache import Cache
-from modelcheck.checker import measure_plans
 from modelcheck.errors import ModelcheckError, at
 from modelcheck.explain import cases
 from modelcheck.explain.bins import SEED
@@ -21,16 +20,19 @@ from modelcheck.explain.findings import Miss, SuiteFindings
 from modelcheck.explain.search import inside
 from modelcheck.explain.sheet import Sheet
 from modelcheck.explain.worst import worst_rows
-from modelcheck.measure import MeasuredRule
+from modelcheck.measure import MeasuredRule, measure
 from modelcheck.plan import RulePlan, for_column
 from modelcheck.progress import step
+from modelcheck.read import read
 from modelcheck.reports import summary, wording
 from modelcheck.results import Result, SuiteReport
 from modelcheck.rows import fingerprints
 from modelcheck.rules.suite import Rule
+from modelcheck.stages import bound, together
 from modelcheck.tables.cells.text import is_empty
 from modelcheck.tables.formats.scans import KEPT_ROWS
 from modelcheck.values import Completeness, RuleValues, values_of
+from modelcheck.verdict import is_too_low
 
 MOST_MISSES, MOST_OF_A_RULE = 20, 5
 FALSE_ALARMS = 0.04  # the chance that noise is offered as a slice, for all misses together
@@ -82,14 +84,15 @@ def _measured(report: SuiteReport, plans: list[RulePlan]) -> list[MeasuredRule |
     for origin in report.origins:
         if origin.role != "reference" and (suite.data.on_spark or origin.rows > KEPT_ROWS):
             raise _too_large(origin.name)
-    tables, measured = measure_plans(plans, Cache(), everything=True)
+    cache = Cache()
+    tables = read(plans, cache, everything=True)
     for plan, own in zip(plans, tables, strict=True):
         if not isinstance(own, ModelcheckError) and not own.data.parts.local:
             raise _too_large(own.data.name)
         was_checked = not any(rule.error for rule in report.rules if rule.rule is plan.written)
         if isinstance(own, ModelcheckError) and was_checked:
             raise own
-    return measured
+    return together(partial(measure, cache=cache), bound(tables, cache))
 
 
 def _too_large(name: str) -> ModelcheckError:
@@ -131,7 +134,7 @@ def _case(sheet: Sheet, measured: MeasuredRule, result: Result) -> tuple[Case | 
         )
     if not rule.check.aggregate and not np.isclose(values.value[position], result.value):
         return None, "The value is no longer what it was when it was checked. Check it again."
-    case = cases.of_value(sheet, rule.check, result, comparison, number, _too_low(rule, result))
+    case = cases.of_value(sheet, rule.check, result, comparison, number, is_too_low(rule, result))
     return case, f"Searched{there}, the worst of its slices." if there else None
 
 
@@ -144,24 +147,10 @@ def _position(rule: Rule, result: Result, values: RuleValues) -> int | None:
             if not (rule.for_each and name == "column")
         }
         return next((n for n, key in enumerate(values.keys) if key == own), None)
-    rising = np.nan_to_num(values.value * (1 if _too_low(rule, result) else -1), nan=-np.inf)
+    rising = np.nan_to_num(values.value * (1 if is_too_low(rule, result) else -1), nan=-np.inf)
     return min(
         values.judged.tolist(), key=lambda n: (n not in values.missing, rising[n]), default=None
     )
-
-
-def _too_low(rule: Rule, result: Result) -> bool:
-    """Whether the limit that the value is furthest beyond, or else nearest to, lies below."""
-    if rule.check.aggregate in ("gap", "ratio"):
-        return rule.check.metric.better != "lower"
-
-    def rooms() -> Iterator[tuple[float, bool]]:
-        for limit, threshold in zip(rule.check.limits, result.limits, strict=True):
-            above = (result.value or 0.0) - (threshold or 0.0)
-            is_floor = above < 0 if limit.operator == "==" else ">" in limit.operator
-            yield above if is_floor else -above, is_floor
-
-    return min(rooms())[1]
 
 
 def _searched(miss: Miss, sheet: Sheet, case: Case, false_alarms: float) -> Miss:

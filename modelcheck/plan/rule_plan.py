@@ -9,8 +9,9 @@ from modelcheck.metrics import Metric, Param
 from modelcheck.plan.columns import READ_AS, ColumnUse, Model
 from modelcheck.plan.conditions import tests_of
 from modelcheck.rows import Scope
-from modelcheck.rows.windows import MICROSECOND, WEEKS, micros, weeks_before
+from modelcheck.rows.windows import MICROSECOND, WEEKS, merged, micros, weeks_before
 from modelcheck.rules.suite import Check, Columns, Rule, Suite
+from modelcheck.tables.expressions import parse_condition
 from modelcheck.tables.header import folded
 from modelcheck.tables.table import Need
 
@@ -148,6 +149,24 @@ class RulePlan:
         return needs
 
     @property
+    def lists_rows(self) -> bool:
+        """Whether the metric counts the rows that pass some test, so that a miss can list them."""
+        metric, tests = self.metric, ("condition", "presence", "key", "fingerprint")
+        is_test = any(param.reads in tests for param in self.column_params)
+        return is_test and not (
+            metric.is_of_the_whole or metric.plugin or self.rule.check.aggregate
+        )
+
+    @property
+    def shown_needs(self) -> list[Need]:
+        """What a report shows of a row at fault: its id, and the cells that were tested."""
+        names = [*self.suite.columns.ids]
+        for need in (need for use in self.uses(self.models[0]) for need in use.columns):
+            tested = parse_condition(need.name).needs if need.kind == "condition" else [need]
+            names += sorted({own.name for own in tested})
+        return [Need(name, "stored") for name in dict.fromkeys(names)] if self.lists_rows else []
+
+    @property
     def uses_reference(self) -> bool:
         check = self.rule.check
         is_fitted = self.metric.needs_reference and not self.rule.against
@@ -203,9 +222,8 @@ class RulePlan:
         if not (span := self.scope.span):
             return ()
         zone = self.suite.timezone
-        past = [tuple(weeks_before(end, weeks, zone) for end in span) for weeks in self.weeks_back]
-        merged: list[tuple[int, int]] = []
-        for start, end in [*reversed(past), span]:
-            overlaps = merged and start <= merged[-1][1]
-            merged.append((merged.pop()[0] if overlaps else start, end))
-        return tuple(merged)
+        past = [
+            (weeks_before(span[0], n, zone), weeks_before(span[1], n, zone))
+            for n in self.weeks_back
+        ]
+        return merged([span, *past])

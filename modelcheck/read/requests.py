@@ -11,7 +11,7 @@ from modelcheck.errors import ModelcheckError
 from modelcheck.plan import LABEL, RulePlan
 from modelcheck.read.loaded import LoadedTable
 from modelcheck.rows import Part, Scope
-from modelcheck.rows.windows import EPOCH, micros, moment
+from modelcheck.rows.windows import EPOCH, merged, micros, moment
 from modelcheck.tables.computed import load
 from modelcheck.tables.sources import Source
 from modelcheck.tables.table import MISSING_WORDS, Need, Request, Table
@@ -50,10 +50,17 @@ class RuleTables:
 
 
 def read(
-    plans: Sequence[RulePlan], cache: Cache, everything: bool = False
+    plans: Sequence[RulePlan], cache: Cache, everything: bool = False, stored: Sequence[Need] = ()
 ) -> list[RuleTables | ModelcheckError]:
-    """With `everything`, the columns of the data that no rule needs are read too."""
+    """With `everything`, the columns of the data that no rule needs are read too.
+
+    With `stored`, those are, and all the plans get one table, which has the spans of them all.
+    """
     wanted = [dict(_wanted(plan)) for plan in plans]
+    if stored:
+        spans = merged(span for plan in plans for span in plan.spans)
+        whole = _Reading("data", spans if all(plan.spans for plan in plans) else ())
+        wanted = [own | {"data": (whole, {*own["data"][1], *stored})} for own in wanted]
     sharing: dict[_Reading, tuple[list[RulePlan], set[Need]]] = {}
     for plan, own in zip(plans, wanted, strict=True):
         for reading, needs in own.values():
@@ -90,7 +97,7 @@ def read(
 
 def _wanted(plan: RulePlan) -> Iterator[tuple[str, tuple[_Reading, set[Need]]]]:
     """What the plan needs of each table, under the name of that table's field in RuleTables."""
-    needs = {*plan.needs(plan.models), *plan.scope.needs, *plan.ids}
+    needs = {*plan.needs(plan.models), *plan.scope.needs, *plan.ids, *plan.shown_needs}
     if plan.columns.weight:  # a misspelt one must not go unseen
         needs.add(Need(plan.columns.weight, "number"))
     if (clause := plan.rule.clause) and clause.column:  # this tells whether the column is there

@@ -1,7 +1,7 @@
 """Calendar windows in a time zone. Times are microseconds since 1970."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -34,6 +34,16 @@ def moment(time: int) -> datetime:
 def weeks_before(time: int, weeks: int, timezone: str) -> int:
     """The same time on the clock so many weeks earlier, even if the clocks have changed since."""
     return micros(moment(time).astimezone(ZoneInfo(timezone)) - timedelta(weeks=weeks))
+
+
+def merged(spans: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
+    """Spans in order, with those that overlap made one."""
+    apart: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        if apart and start <= apart[-1][1]:
+            start, end = apart[-1][0], max(apart.pop()[1], end)
+        apart.append((start, end))
+    return tuple(apart)
 
 
 @dataclass(frozen=True)

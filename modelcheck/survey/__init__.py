@@ -4,7 +4,7 @@
 """
 
 from modelcheck.survey.rule_survey import Survey, survey
-from modelcheck.survey.slices import View
 from modelcheck.survey.scores import LabelScores, score_columns
+from modelcheck.survey.slices import View
 
 __all__ = ["LabelScores", "Survey", "View", "score_columns", "survey"]

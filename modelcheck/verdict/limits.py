@@ -9,6 +9,7 @@ import numpy as np
 
 from modelcheck.arrays import Array
 from modelcheck.intervals import Intervals
+from modelcheck.results import Result
 from modelcheck.rows import spelt
 from modelcheck.rules.suite import Limit, Rule, SliceKey
 from modelcheck.values import RuleValues
@@ -110,6 +111,20 @@ def by_interval(
         for n in np.flatnonzero(formed & ~met & ~missed).tolist()
     }
     return Decision(met & formed, missed & formed, doubts)
+
+
+def is_too_low(rule: Rule, result: Result) -> bool:
+    """Whether the limit that the value is furthest beyond, or else nearest to, lies below."""
+    if rule.check.aggregate in ("gap", "ratio"):
+        return rule.check.metric.better != "lower"
+
+    def rooms() -> Iterator[tuple[float, bool]]:
+        for limit, threshold in zip(rule.check.limits, result.limits, strict=True):
+            above = (result.value or 0.0) - (threshold or 0.0)
+            is_floor = above < 0 if limit.operator == "==" else ">" in limit.operator
+            yield above if is_floor else -above, is_floor
+
+    return min(rooms())[1]
 
 
 def _to_settle(rows: float) -> str:

@@ -1,0 +1,184 @@
+"""Finding the rows at fault, part by part."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from modelcheck.arrays import ODD, Array, Groups
+from modelcheck.measure import BoundRule, Statistic
+from modelcheck.parts import Local
+from modelcheck.read import LoadedTable
+from modelcheck.results import RuleReport
+from modelcheck.rows import Batch, Part
+from modelcheck.rows.inputs import read
+from modelcheck.tallies import Rows
+from modelcheck.verdict import is_too_low
+
+ROW = "row"  # a column of what is found: the row's number, from 1
+
+
+class _Test(NamedTuple):
+    """What an executor needs to know of a search. The masks have an entry for each slice."""
+
+    statistic: Statistic
+    too_high: Array
+    too_low: Array
+    inconclusive: Array
+
+
+@dataclass(frozen=True)
+class Search:
+    """One plan that missed in some slices."""
+
+    rule: BoundRule
+    test: _Test
+
+
+class _Marks(NamedTuple):
+    """What one test finds in some rows."""
+
+    at_fault: Array
+    # For repeats, each row's value in its slice, and whether the row may repeat an earlier one.
+    keys: Array | None = None
+    may_repeat: Array | None = None
+
+
+def searches(report: RuleReport, plans: Sequence[BoundRule]) -> list[Search]:
+    """Those of a rule's plans whose misses can be laid to single rows."""
+    listing = {own.survey.plan.column: own for own in plans if own.survey.plan.lists_rows}
+    found: dict[str | None, Search] = {}
+    numbers: dict[str | None, dict[frozenset[tuple[str, str | None]], int]] = {}
+    for result in report.results if listing else ():
+        key = dict(result.slice)
+        column = key.pop("column", None) if report.rule.for_each else None
+        if not result.missed or not (rule := listing.get(column)):
+            continue
+        if column not in found:
+            masks = np.zeros((3, rule.survey.data.slices.size), bool)
+            found[column] = Search(rule, _Test(rule.own[None].own, *masks))
+            numbers[column] = _slice_numbers(rule)
+        if (number := numbers[column].get(frozenset(key.items()))) is not None:
+            test = found[column].test
+            if result.value is not None:
+                (test.too_low if is_too_low(report.rule, result) else test.too_high)[number] = True
+            test.inconclusive[number] = result.status == "inconclusive"
+    return list(found.values())
+
+
+def _slice_numbers(rule: BoundRule) -> dict[frozenset[tuple[str, str | None]], int]:
+    slices = rule.survey.data.slices
+    every = slices.scope.every
+    windows = [{every: name} for name in slices.windows.names] if slices.windows and every else [{}]
+    return {
+        frozenset({**key, **window}.items()): number * slices.width + place
+        for number, key in enumerate(slices.keys.named)
+        for place, window in enumerate(windows)
+    }
+
+
+def search(
+    table: LoadedTable,
+    rules: Sequence[Sequence[Search]],
+    columns: Sequence[str],
+    most: int | None = None,
+) -> Iterator[tuple[pl.DataFrame, list[Array]]]:
+    """Some columns of rows that may be at fault, with a mask for each rule of those that are.
+
+    With `most`, a part gives only about so many rows for each rule.
+    """
+    tests = [own.test for rule in rules for own in rule]
+    repeated = _repeated_keys(table, tests)
+
+    def look(part: Part) -> list[tuple[int, pl.DataFrame, list[_Marks]]]:
+        marks = [_marks(test, part, keys) for test, keys in zip(tests, repeated, strict=True)]
+        masks = [np.zeros(part.frame.height, bool)]
+        for own in marks:
+            masks.append(own.at_fault & (own.at_fault.cumsum() <= most) if most else own.at_fault)
+            masks += [] if own.may_repeat is None else [own.may_repeat]
+        rows = np.flatnonzero(np.logical_or.reduce(masks))
+        frame = pl.DataFrame(
+            [pl.Series(ROW, rows + 1), *(part.frame[c].gather(rows) for c in columns)]
+        )
+        kept = [_Marks(*(None if x is None else x[rows] for x in own)) for own in marks]  # type: ignore[arg-type]
+        return [(part.frame.height, frame, kept)]
+
+    parts = table.parts
+    found: Iterable[tuple[int, pl.DataFrame, list[_Marks]]] = (
+        parts.expand(look)
+        if isinstance(parts, Local)
+        else parts.total(lambda part: [(0, look(part))], add)[0]
+    )
+    was_seen = [np.zeros(len(keys), bool) for keys in repeated]
+    before = 0
+    for height, frame, marks in found:
+        each = iter(map(_with_repeats, marks, repeated, was_seen))
+        nothing = np.zeros(frame.height, bool)
+        masks = [np.logical_or.reduce([nothing, *(next(each) for _ in rule)]) for rule in rules]
+        if frame.height:
+            yield frame.with_columns(pl.col(ROW) + before), masks
+        before += height
+
+
+def _marks(test: _Test, part: Part, repeated: Array | None) -> _Marks:
+    """A row counts toward the value if the metric is 1 on that row alone."""
+    statistic = test.statistic
+    tally, binding = statistic.aggregation
+    slices, rows = binding.subset.slices, part.frame.height
+    kept, unsure = slices.scope.select(part)
+    inputs = {input: read(part, None, input) for input in binding.subset.inputs}
+    lacking = [*unsure.values(), *(x.missing for x in inputs.values() if x.missing is not None)]
+    is_lost = np.logical_or.reduce([np.zeros(rows, bool), *lacking])
+    in_scope, groups = np.ones(rows, bool) if kept is None else kept, slices.of(part)
+    usable, lost = in_scope & ~is_lost, in_scope & is_lost & groups.each(test.inconclusive)
+
+    if keys := [own.values for input, own in inputs.items() if input.kind == "fingerprint"]:
+        for input in (input for input in inputs if input.kind == "presence"):
+            usable = usable & inputs[input].values
+        key = (keys[0] ^ (keys[0] >> np.uint64(29))) * ODD + groups.indices.astype(np.uint64)
+        usable = usable & groups.each(test.too_high)
+        return _Marks(
+            lost,
+            key,
+            usable
+            if repeated is None
+            else usable & pl.Series(key).is_in(pl.Series(repeated).implode()).to_numpy(),
+        )
+    alone = Batch(Groups(rows, rows, np.arange(rows)), {k: own.values for k, own in inputs.items()})
+    counts = statistic.values(tally.add_up(Rows(binding, alone))) > 0 if rows else usable
+    wrong_way = np.where(counts, groups.each(test.too_high), groups.each(test.too_low))
+    return _Marks(lost | (usable & wrong_way))
+
+
+def _repeated_keys(table: LoadedTable, tests: Sequence[_Test]) -> list[Array]:
+    """For each test of repeats, the keys that occur more than once, in rising order."""
+    inputs = (test.statistic.aggregation.binding.subset.inputs for test in tests)
+    of_repeats = {
+        n: tests[n] for n, own in enumerate(inputs) if any(i.kind == "fingerprint" for i in own)
+    }
+
+    def keys(part: Part) -> Iterator[tuple[int, list[Array]]]:
+        for number, test in of_repeats.items():
+            _, own, may_repeat = _marks(test, part, None)
+            yield number, [] if own is None else [own[may_repeat]]
+
+    repeated = [np.zeros(0, np.uint64)] * len(tests)
+    for number, pieces in (table.parts.total(keys, add) if of_repeats else {}).items():
+        ordered = np.sort(np.concatenate(pieces))
+        repeated[number] = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    return repeated
+
+
+def _with_repeats(marks: _Marks, repeated: Array, was_seen: Array) -> Array:
+    """The rows at fault, with those whose key an earlier row had. It adds to `was_seen`."""
+    if marks.keys is None or marks.may_repeat is None:
+        return marks.at_fault
+    rows = np.flatnonzero(marks.may_repeat)
+    places = repeated.searchsorted(marks.keys[rows])
+    at_fault = marks.at_fault.copy()
+    at_fault[rows] = was_seen[places] | ~pl.Series(places).is_first_distinct().to_numpy()
+    was_seen[places] = True
+    return at_fault
