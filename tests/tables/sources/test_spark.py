@@ -239,7 +239,7 @@ def test_types_and_odd_names(spark):
     assert report.results[0].slice == {"a.b": "1.5"}
     with refused("'twice' occurs 2 times"):
         only("mean(twice) > 0", frame)
-    with refused("'list' holds"):
+    with refused("'list' is a matrix"):
         only("mean(list) > 0", frame)
 
 

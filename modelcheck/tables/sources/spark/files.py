@@ -42,7 +42,8 @@ def open_path(
     if lake is DELTA and not header:
         options = {} if version is None else {"versionAsOf": str(version)}
         frame = session.read.options(**STRICT, **options).format("delta").load(address)
-        return open_frame(frame, name, secrets)
+        raw = open_frame(frame, name, secrets)
+        return replace(raw, notes=(*raw.notes, f"Delta version {version}")) if options else raw
     if version is not None:
         raise ModelcheckError(f"{name}: on Spark, only a Delta table has a `version`.")
 
