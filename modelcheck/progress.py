@@ -15,7 +15,8 @@ PATIENCE = 1.0  # seconds before anything is shown, and before the time left is 
 class _Step:
     description: str
     total_rows: int | None = None
-    rows: int = 0
+    rows: int = 0  # done in this pass
+    passes: int = 1
     started: float = field(default_factory=time.monotonic)
 
 
@@ -38,9 +39,15 @@ def step(description: str, total_rows: int | None = None) -> Iterator[None]:
 
 
 def advance(rows: int) -> None:
-    """Count that many more rows as done in the innermost step. Any thread may call this."""
+    """Count that many more rows as done in the innermost step. Any thread may call this.
+
+    Rows that follow the step's last one begin another pass.
+    """
     with _counting:
         for current in _steps[-1:]:
+            if rows and current.rows == current.total_rows:
+                current.rows, current.started = 0, time.monotonic()
+                current.passes += 1
             current.rows += rows
 
 
@@ -48,6 +55,7 @@ def status(now: float) -> str:
     """The innermost step in one line. `now` is a reading of `time.monotonic`."""
     [current] = _steps[-1:] or [_Step("Checking")]
     line = "".join(filter(str.isprintable, current.description))
+    line += f", pass {current.passes}" * (current.passes > 1)
     rows, total, seconds = current.rows, current.total_rows, now - current.started
     if not total or rows > total:  # a total may be an estimate
         return f"{line}: {rows:,} rows" if rows else line

@@ -14,6 +14,8 @@ def test_rows_done_and_the_time_left_at_that_pace():
         with ThreadPoolExecutor(4) as threads:
             list(threads.map(advance, [20] * 100))
         assert later(600) == "Measuring: 2,000 of 10,000 rows, about 40 min left"
+        advance(8000), advance(5000)
+        assert later(30) == "Measuring, pass 2: 5,000 of 10,000 rows, about 30 s left"
 
 
 def test_no_time_is_promised_without_a_total_that_holds():
