@@ -245,6 +245,10 @@ GUESSED = [list(PETS[chances > 0.4]) for chances in CHANCES]
 @pytest.mark.parametrize(
     ("columns", "metric"),
     [
+        ({"y_true": ANSWERS, "y_pred": GIVEN}, "exact_match"),
+        ({"answer": ANSWERS, "response": GIVEN, "question": GROUP}, "token_f1"),
+        ({"ground_truth": ANSWERS, "answer": GIVEN}, "token_f1"),
+        ({"answers": [[answer, "Rhine"] for answer in ANSWERS], "output": GIVEN}, "exact_match"),
         ({"tags": TAGS, "predicted_tags": GUESSED}, "f1(average=micro)"),
     ],
 )
