@@ -28,10 +28,12 @@ for family in (
     "labels",
     "scores",
     "regression",
+    "agreement",
     "forecasts",
     "ranking",
     "text",
     "tries",
+    "survival",
     "data",
     "drift",
 ):

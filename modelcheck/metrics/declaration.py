@@ -18,6 +18,7 @@ Family = Literal[
     "Labels",
     "Scores",
     "Regression",
+    "Agreement",
     "Forecasts",
     "Ranking",
     "Text",
@@ -88,7 +89,6 @@ class Metric:
     looks_at_all_times: bool = False  # `last` and `delay` do not apply
     estimable: bool = False  # `estimated` can predict it from the scores
     averages_labels: bool = False  # each label counts alike in it, however rare
-    needs_label_order: bool = False  # its labels must be numbers, or be listed in `labels`
     chance: float | None = None  # the value of any constant prediction, if that is always the same
     is_of_the_whole: bool = False  # no row can be blamed for its value
     explained_by: Tally | None = None  # on the same inputs, its notes tell what is behind a miss

@@ -59,6 +59,12 @@ def evaluator(
             for role in given
             if role.name in _ROLES
         }
+        params = [_param(parameter) for parameter in given if parameter.name not in _GIVEN]
+        if not roles and all(param.kind != "column" for param in params):
+            raise ModelcheckError(
+                f"evaluator {called!r} reads no column. Give it a parameter `target`, "
+                "`prediction` or `score`, or one that is annotated modelcheck.Column."
+            )
 
         def of_all_rows(value: Any) -> Any:
             return value
@@ -74,7 +80,7 @@ def evaluator(
             name=called,
             bounds=bounds,
             aliases=aliases,
-            params=[_param(parameter) for parameter in given if parameter.name not in _GIVEN],
+            params=params,
             plugin=plugin_file(function),
         )(formula)
         return function

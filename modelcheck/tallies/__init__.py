@@ -7,13 +7,14 @@ tally it has: it calls the interface, and reads the tally's `Traits`.
 from modelcheck.tallies.base import Aggregation, Gradient, Influence, Tally, Totals, Traits
 from modelcheck.tallies.binding import Argument, Binding, Rows
 from modelcheck.tallies.bins import BinShares, Histograms
-from modelcheck.tallies.confusion import ConfusionCounts, Matches
+from modelcheck.tallies.confusion import ConfusionCounts, Matches, OrderedLabels
 from modelcheck.tallies.covariances import Covariances
 from modelcheck.tallies.dataset import Dataset
 from modelcheck.tallies.distinct import Distinct
 from modelcheck.tallies.function import PerRowFunction, PlainFunction
 from modelcheck.tallies.influence import OTHER, OWN, Contrast, Moments, Units
 from modelcheck.tallies.queries import PerQuery, Ranking
+from modelcheck.tallies.ranks import Concordance, RankCovariances
 from modelcheck.tallies.reference import Distribution, Reference
 from modelcheck.tallies.sums import Sums
 from modelcheck.tallies.terms import ABSENT, Term, call, parameters
@@ -28,6 +29,7 @@ __all__ = [
     "Argument",
     "BinShares",
     "Binding",
+    "Concordance",
     "ConfusionCounts",
     "Contrast",
     "Covariances",
@@ -39,9 +41,11 @@ __all__ = [
     "Influence",
     "Matches",
     "Moments",
+    "OrderedLabels",
     "PerQuery",
     "PerRowFunction",
     "PlainFunction",
+    "RankCovariances",
     "Ranking",
     "Reference",
     "Rows",

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelcheck.arrays import Array, Groups
-from modelcheck.rows import LabelSets, RowCounts, confusion, overlap
+from modelcheck.errors import ModelcheckError, some
+from modelcheck.rows import InputKind, LabelSets, RowCounts, confusion, overlap
 from modelcheck.tallies.base import Gradient, Tally, Totals, Traits
 from modelcheck.tallies.binding import Rows
 
@@ -86,3 +87,47 @@ class Matches(Tally):
         if counts.positives is not None and counts.weight is None:
             right = counts.positives[:, counts.positives.sum(axis=0).argmax()]
             yield Totals({"right": right, "wrong": counts.rows - right})
+
+
+@dataclass(frozen=True)
+class OrderedLabels(Tally):
+    """For labels that have an order. `targets` and `predictions` have the weight at each place in
+    it, and `distance` adds up how many places lie between a row's two, to the `power`.
+    """
+
+    power: int
+
+    def declare(self) -> Traits:
+        roles: dict[str, InputKind] = {"target": "label", "prediction": "label"}
+        return Traits(roles, influence="by row", rests_on_classes=True)
+
+    def add_up(self, rows: Rows) -> Totals:
+        groups, classes, (true, predicted) = rows.groups, rows.binding.subset.classes, _places(rows)
+        return Totals(
+            {
+                "targets": groups.table(true, classes, rows.weight),
+                "predictions": groups.table(predicted, classes, rows.weight),
+                "distance": groups.sum(abs(true - predicted) ** self.power, rows.weight),
+            }
+        )
+
+    def influence(self, rows: Rows, totals: Totals, gradient: Gradient) -> Array:
+        groups, classes, (true, predicted) = rows.groups, rows.binding.subset.classes, _places(rows)
+        return np.asarray(
+            groups.within(true, classes).each(gradient["targets"].ravel())
+            + groups.within(predicted, classes).each(gradient["predictions"].ravel())
+            + groups.each(gradient["distance"]) * abs(true - predicted) ** self.power
+        )
+
+
+def _places(rows: Rows) -> tuple[Array, Array]:
+    """Those of each row's target and prediction, in the order of `labels` or of the numbers."""
+    labels = rows.binding.subset.labels
+    assert labels
+    if not (labels.listed or labels.are_numbers or len(labels.names) <= 2):
+        raise ModelcheckError(
+            f"`weights` needs the labels in order, and words have none: {some(labels.names)}. "
+            "List them in `labels`, from the lowest to the highest."
+        )
+    places = np.argsort(labels.listed or range(len(labels.names)))
+    return places.take(rows("target")), places.take(rows("prediction"))

@@ -1,6 +1,6 @@
 """The tallies of users' own functions: one of all the rows of a slice, and one of a single row."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -11,17 +11,9 @@ import polars as pl
 from modelcheck.arrays import Array, partition
 from modelcheck.errors import ModelcheckError
 from modelcheck.rows import InputKind, Labels
-from modelcheck.tallies.base import (
-    Aggregation,
-    Finished,
-    Gradient,
-    Influence,
-    Tally,
-    Totals,
-    Traits,
-)
+from modelcheck.tallies.base import Gradient, Tally, Totals, Traits
 from modelcheck.tallies.binding import Rows
-from modelcheck.tallies.dataset import Dataset
+from modelcheck.tallies.gathered import Gathered
 from modelcheck.tallies.terms import Term, parameters
 
 
@@ -31,10 +23,6 @@ class _UserFunction(Tally):
     name: str
     roles: Mapping[str, InputKind]
     bounds: tuple[float, float]
-
-    def mistakes(self, params: Collection[str], formula: Term) -> Iterator[str]:
-        if not self.roles and not params:
-            yield "reads no column. Give it a parameter `target`, `prediction` or `score`."
 
     def with_terms(self, wrapped: Callable[[Term], Term]) -> Tally:
         return replace(self, function=wrapped(self.function))
@@ -75,7 +63,7 @@ class _UserFunction(Tally):
         return number
 
 
-class PlainFunction(_UserFunction):
+class PlainFunction(_UserFunction, Gathered):
     """`value`, which the function makes of all the rows of a slice."""
 
     def declare(self) -> Traits:
@@ -89,24 +77,11 @@ class PlainFunction(_UserFunction):
             weights_remedy=None if "weight" in names else remedy,
         )
 
-    def add_up(self, rows: Rows) -> Totals:
-        return Totals()
+    @property
+    def purpose(self) -> str:
+        return f"the evaluator {self.name!r}"
 
-    @classmethod
-    def finish(
-        cls, found: Mapping[Aggregation, Any], dataset: Dataset, requests: Sequence[Influence]
-    ) -> Finished:
-        tallies: dict[Aggregation, Any] = {key: key.tally for key in found}
-        purpose = f"the evaluator {next(iter(tallies.values())).name!r}"
-        batches = dataset.gather({binding.subset for _, binding in found}, purpose)
-        return Finished(
-            {
-                key: tally._of_each_slice(Rows(key.binding, batches[key.binding.subset]))
-                for key, tally in tallies.items()
-            }
-        )
-
-    def _of_each_slice(self, rows: Rows) -> Totals:
+    def add_up_all(self, rows: Rows) -> Totals:
         columns, constants = self._inputs(rows)
         groups, values = rows.groups, np.full(rows.groups.size, np.nan)
         if "weight" in self.traits.parameters:

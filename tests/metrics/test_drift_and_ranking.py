@@ -3,6 +3,7 @@
 from math import log, log2, nan
 
 import numpy as np
+import polars as pl
 import pytest
 from checking import only, refused, results, statuses, value
 from pytest import approx
@@ -82,9 +83,11 @@ def test_a_miss_says_what_moved_most():
     assert "'a', 25.0% to 75.0%" in result.note
 
 
-def test_missing_rate_knows_the_words_for_nothing_among_numbers_only():
+def test_missing_rate_knows_the_words_for_nothing_whatever_else_the_column_holds():
     assert value("missing_rate(x)", {"x": ["1", "NA", " ", "2"]}) == 0.5
-    assert value("missing_rate(x)", {"x": ["EU", "NA", " ", "US"]}) == 0.25
+    regions = {"x": ["EU", "NA", " ", "US"]}
+    assert value("missing_rate(x)", regions) == 0.5
+    assert value("missing_rate(x)", regions, keys={"missing": ["?"]}) == 0.25
 
 
 def test_distinct_values_are_told_apart_as_slices_are():
@@ -129,8 +132,19 @@ def test_a_query_with_nothing_retrieved_or_nothing_relevant_scores_zero(metric):
     assert (result.status, result.value) == ("pass", approx(1 / 3))
 
 
-def test_a_negative_relevance_is_undefined():
-    assert "negative" in ranked("ndcg", [1, -1], [2, 1]).reason
+@pytest.mark.parametrize("relevance", [-1, None])
+def test_a_negative_or_unjudged_item_is_not_relevant_and_keeps_its_place(relevance):
+    assert ranked("ndcg", [1, relevance], [1, 2]).value == approx(1 / log2(3))
+    assert ranked("precision_at(1)", [1, relevance], [1, 2]).value == 0
+
+
+def test_the_unjudged_items_are_counted():
+    assert "2 unjudged items" in ranked("ndcg", [None, 1, None, None], [3, 2, 1, None]).note
+
+
+def test_a_nan_score_is_missing_and_an_empty_one_was_not_retrieved():
+    assert ranked("mrr", [0, 1], [None, 1.0]).value == 1
+    assert ranked("mrr", [0, 1], pl.Series([nan, 1.0])).status == "inconclusive"
 
 
 def test_a_repeated_item_in_a_query_is_an_error():

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 import pytest
-from catalogue import ANIMALS, KINDS
+from catalogue import ANIMALS, KIND, KINDS
 from checking import cut_small, only, scratch_catalogue  # noqa: F401
 from pytest import approx
 
@@ -18,10 +18,11 @@ def over(kinds):
 
 WEIGHTED = [kind for kind in KINDS if kind.weighted]
 OF_MODELS = [kind for kind in KINDS if kind.name not in ("data", "drift")]
+OF_ONE_MODEL = [kind for kind in OF_MODELS if not kind.baseline]
 
 
 COUNT = re.compile(r"[tf][pn]\b")
-RESAMPLED = re.compile(r"ks\b|recall_at_|precision_at_|median_|error_quantile")
+RESAMPLED = re.compile(r"ks\b|recall_at_|precision_at_|median_|(error_)?quantile|capture|lift")
 
 
 def run(kind, table, weight=None, limit=">= 0", keys=None, **options):
@@ -106,24 +107,25 @@ def test_a_slice_equals_a_filter(kind):
         for (rule, group), value in values(kind, table, by="group").items()
         if group == "west"
     }
+    sliced.pop("unseen_rate(id) >= 0", None)  # it looks at all the slices of the reference
     keys = {"reference": kind.keys()["reference"].filter(west)} if kind.drift else None
     for found in (
         values(kind, table.filter(west), keys=keys),
         values(kind, table, where="\"group\" = 'west'"),
     ):
-        assert {rule: value for (rule,), value in found.items()} == approx(sliced)
+        assert {rule: found[rule,] for rule in sliced} == approx(sliced)
 
 
 @over(KINDS)
 def test_overall_is_the_value_without_slices(kind):
     table = kind.table()
     weight = "w" if kind.weighted else None
-    whole = {one.rule.removesuffix("0"): one.value for one in run(kind, table, weight)}
-    for one in run(kind, table, weight, ">= overall", by="group"):
-        assert one.compared_to == approx(whole[one.rule.removesuffix("overall")]), one.rule
+    whole = {result.rule.removesuffix(" >= 0"): result.value for result in run(kind, table, weight)}
+    for result in run(kind, table, weight, ">= overall", by="group"):
+        assert result.compared_to == approx(whole[result.rule.rsplit(" ", 2)[0]]), result.rule
 
 
-@over(OF_MODELS)
+@over(OF_ONE_MODEL)
 @pytest.mark.parametrize("anchor", ["baseline", "reference"])
 def test_another_table_has_the_value_that_it_has_alone(kind, anchor):
     table = kind.table()
@@ -149,7 +151,11 @@ def test_narrow_types_equal_float64(kind):
         pl.col(pl.Float32, pl.UInt8).cast(pl.Float64), pl.col(pl.Categorical).cast(pl.String)
     )
     weight = "w" if kind.weighted else None
-    assert values(kind, narrow, weight) == approx(values(kind, wide, weight), rel=1e-12)
+    # Float32 meets a reference in Float32, so the reference has no more digits than that.
+    rounded = pl.col(pl.Float64).cast(pl.Float32).cast(pl.Float64)
+    keys = {"reference": kind.keys()["reference"].with_columns(rounded)} if kind.drift else None
+    expected = values(kind, wide, weight, keys=keys)
+    assert values(kind, narrow, weight, keys=keys) == approx(expected, rel=1e-12)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.float16, np.uint64])
@@ -161,10 +167,10 @@ def test_small_whole_numbers_do_not_wrap(dtype):
     assert values(kind, narrow) == approx(values(kind, wide), rel=1e-12)
 
 
-@over(OF_MODELS[:5])
+@over([kind for kind in OF_MODELS if kind.name != "ranking"])  # there, it was not retrieved
 def test_blanking_a_prediction_never_passes(kind):
     table = kind.table()
-    outputs = pl.exclude("id", "group", "w", "y_true")
+    outputs = pl.exclude("id", "group", "w", "y_true", "y_old", "died")
     blanked = table.with_columns(pl.when(pl.col("id") != 7).then(outputs))
     assert {one.status for one in run(kind, blanked)} == {"inconclusive"}
     allowed = values(kind, blanked, allow_missing="5%")
@@ -192,7 +198,7 @@ def test_many_parts_give_the_answer_of_one(kind, design, monkeypatch):
     assert figures(kind, table.clone(), **options) == approx(whole)
 
 
-@over(OF_MODELS)
+@over(OF_ONE_MODEL)
 def test_many_parts_give_the_answer_of_one_in_a_join(kind, monkeypatch):
     table = kind.table()
 
@@ -211,7 +217,10 @@ def test_many_parts_give_the_answer_of_one_in_a_join(kind, monkeypatch):
 
 
 @pytest.mark.parametrize("cluster", [None, "customer"])
-@pytest.mark.parametrize(("kind", "metric"), [(KINDS[1], "ks"), (KINDS[4], "error_quantile(0.9)")])
+@pytest.mark.parametrize(
+    ("kind", "metric"),
+    [(KINDS[1], "ks"), (KINDS[1], "capture(20%)"), (KINDS[4], "error_quantile(0.9)")],
+)
 def test_a_resampled_interval_is_the_same_in_any_order_and_parts(
     kind, metric, cluster, monkeypatch
 ):
@@ -261,7 +270,7 @@ def test_scaling_fractional_weights_changes_nothing_but_counts(kind):
     assert scaled == approx(one)
 
 
-@over([KINDS[0], KINDS[1], KINDS[4]])
+@over([KIND[name] for name in ("two classes", "tied scores", "amounts", "grades", "survival")])
 def test_a_light_slice_is_not_lost_beside_a_heavy_one(kind):
     west = pl.col("group") == "west"
     table = kind.table().with_columns(

@@ -127,7 +127,7 @@ def scored(targets, scores):
         ("mase(scale=s)", pairs([1, 2], [1, 2], s=[0, 1]), "scale"),
         ("mase(scale=s)", pairs([1, 2], [2, 2], s=[-1, 1]), "scale"),
         ("coverage(lower=a, upper=b)", pairs([1, 2], None, a=[0, 3], b=[2, 1]), "lower"),
-        ("mse", pairs([1e200, 0.0], [-1e200, 0.0]), "no finite value"),
+        ("mse", pairs([1e200, 0.0], [-1e200, 0.0]), "too large for a float"),
     ],
 )
 def test_undefined_stays_undefined(metric, data, reason):

@@ -7,17 +7,19 @@ Cases come in kinds that share a table, so one run can measure a whole kind:
 Every table also has `id`, `group` to slice by, and `w`, whole weights of 1 to 3.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 import polars as pl
 import pytrec_eval
 from scipy import spatial, stats
 from sklearn import metrics as sk
+from sklearn.preprocessing import MultiLabelBinarizer
 
 from modelcheck.metrics.plugins import catalogue
 
@@ -33,13 +35,24 @@ class Kind:
     columns: Mapping[str, str] = field(default_factory=dict)
     weighted: bool = True  # whether its metrics take weights
     drift: bool = False
+    baseline: Mapping | None = None  # if its metrics compare with one
 
     @property
     def metrics(self):
         return [text for text in self.oracles if metric_name(text) in catalogue()]
 
     def rules(self, limit=">= 0", **options):
-        return [{"check": f"{text} {limit}", **options} for text in self.metrics]
+        """Where lower is better, `>= baseline` and its like are turned round. Only a metric that
+        has an interval gets `confidence`.
+        """
+
+        def rule(text):
+            metric = catalogue()[metric_name(text)]
+            is_turned = metric.better == "lower" and re.match(">= [a-z]", limit)
+            own = {key: options[key] for key in options if metric.interval or key != "confidence"}
+            return {"check": f"{text} {limit.replace('>', '<') if is_turned else limit}", **own}
+
+        return [*map(rule, self.metrics)]
 
     def table(self, seed=0, rows=240):
         random = np.random.default_rng(seed)
@@ -56,6 +69,7 @@ class Kind:
         """The other arguments of `evaluate`."""
         columns = {**self.columns, **({"weight": weight} if weight else {})}
         keys = {"now": NOW, "columns": columns or None}
+        keys |= {"baseline": self.baseline} if self.baseline else {}
         return keys | ({"reference": self.table(seed + 1000, 170)} if self.drift else {})
 
     def expected(self, table, weight=None, reference=None):
@@ -121,6 +135,7 @@ OF_ALL_LABELS = {
     "balanced_accuracy": of_predictions(sk.balanced_accuracy_score),
     "mcc": of_predictions(sk.matthews_corrcoef),
     "kappa": of_predictions(sk.cohen_kappa_score),
+    "hamming_loss": of_predictions(sk.hamming_loss),
 }
 
 
@@ -161,9 +176,19 @@ def ece(bins, y, s, w):
     return sum(abs(w[rows] @ (s[rows] - y[rows])) for rows in inside) / w.sum()
 
 
+def capture(top, y, s, w):
+    """Read off the gains curve, which is straight within a tie."""
+    fpr, tpr, _ = sk.roc_curve(y, s, sample_weight=w, drop_intermediate=False)
+    positives = np.average(y, weights=w)
+    return np.interp(top, tpr * positives + fpr * (1 - positives), tpr)
+
+
 OF_ONE_SCORE = {
     "roc_auc": lambda y, s, w: sk.roc_auc_score(y, s, sample_weight=w),
     "average_precision": lambda y, s, w: sk.average_precision_score(y, s, sample_weight=w),
+    "gini": lambda y, s, w: 2 * sk.roc_auc_score(y, s, sample_weight=w) - 1,
+    "capture(top=0.23)": partial(capture, 0.23),
+    "lift(10%)": lambda y, s, w: capture(0.1, y, s, w) / 0.1,
     "ks": best(lambda tpr, fpr, ppv: tpr - fpr),
     "recall_at_precision(0.71)": best(lambda tpr, fpr, ppv: tpr * (ppv >= 0.71)),
     "precision_at_recall(0.61)": best(lambda tpr, fpr, ppv: ppv * (tpr >= 0.61)),
@@ -260,7 +285,28 @@ def error_quantile(q, t):
     return min(one for one in errors if t.mean(errors <= one) >= q - 1e-12)
 
 
+def pearson(x, y, w):
+    (x_x, x_y), (_, y_y) = np.cov(x, y, aweights=w)
+    return x_y / np.sqrt(x_x * y_y)
+
+
+def spearman(t):
+    if (t.w == t.w.round()).all():
+        return stats.spearmanr(*(x.repeat(t.w.astype(int)) for x in (t.y, t.p))).statistic
+    return pearson(*(np.sign(x[:, None] - x) @ t.w for x in (t.y, t.p)), t.w)
+
+
+def interval_score(alpha, t):
+    """It is a multiple of the pinball losses of its two ends."""
+    ends = [(t["low"], alpha / 2), (t["high"], 1 - alpha / 2)]
+    losses = (sk.mean_pinball_loss(t.y, end, sample_weight=t.w, alpha=q) for end, q in ends)
+    return 2 / alpha * sum(losses)
+
+
 AMOUNTS = {
+    "pearson": lambda t: pearson(t.y, t.p, t.w),
+    "spearman": spearman,
+    "interval_score(lower=low, upper=high, alpha=0.2)": partial(interval_score, 0.2),
     "mae": of_predictions(sk.mean_absolute_error),
     "mse": of_predictions(sk.mean_squared_error),
     "rmse": of_predictions(sk.root_mean_squared_error),
@@ -288,6 +334,68 @@ AMOUNTS = {
 }
 
 
+# Grades, tags and survival
+
+
+def grades(random, rows):
+    y = random.integers(1, 6, rows)
+    new, old = ((y + random.integers(-2, 3, rows) * (random.random(rows) < 0.5)) for _ in "ab")
+    return {"y_true": y, "y_pred": new.clip(1, 5), "y_old": old.clip(1, 5)}
+
+
+GRADES = {
+    f"kappa(weights={weights})": of_predictions(sk.cohen_kappa_score, weights=weights)
+    for weights in ("linear", "quadratic")
+}
+FLIPS = {
+    "flip_rate": lambda t: sk.zero_one_loss(t["y_old"], t.p, sample_weight=t.w),
+    "negative_flip_rate": lambda t: t.mean((t["y_old"] == t.y) & (t.p != t.y)),
+}
+
+
+def tags(random, rows):
+    """Some rows have no tag, on either side or on both."""
+    true = random.random((rows, 4)) < [0.5, 0.3, 0.2, 0.3]
+    predicted = true ^ (random.random((rows, 4)) < 0.2)
+    return {
+        name: [list(compress(ANIMALS, row)) for row in matrix]
+        for name, matrix in (("y_true", true), ("y_pred", predicted))
+    }
+
+
+def of_tags(function, **arguments):
+    binarised = MultiLabelBinarizer(classes=ANIMALS).fit_transform
+    return lambda t: function(binarised(t.y), binarised(t.p), sample_weight=t.w, **arguments)
+
+
+TAGS = {
+    "accuracy": of_tags(sk.accuracy_score),
+    "misclassification_rate": of_tags(sk.zero_one_loss),
+    "hamming_loss": of_tags(sk.hamming_loss),
+}
+for text, function in OF_ONE_LABEL.items():
+    TAGS[with_argument(text, "label=cat")] = of_tags(function, labels=[1], average="macro")
+    for average in ("macro", "weighted", "micro", "samples"):
+        averaged = of_tags(function, average=average, zero_division=0)
+        TAGS[with_argument(text, f"average={average}")] = averaged
+
+
+def lifetimes(random, rows):
+    """With tied times and tied scores."""
+    risk = random.normal(size=rows)
+    time, censoring = random.exponential(8 * np.exp(-risk)), random.exponential(20, rows)
+    observed = np.ceil(np.minimum(time, censoring))
+    return {"y_true": observed, "died": (time <= censoring) * 1, "y_score": risk.round(1)}
+
+
+def c_index(t):
+    """Every pair is looked at."""
+    time, died = t.y, t["died"] == 1
+    outlives = (time[:, None] < time) | ((time[:, None] == time) & ~died)
+    comparable = np.outer(t.w * died, t.w) * outlives
+    return (comparable * (np.sign(t.s[:, None] - t.s) + 1) / 2).sum() / comparable.sum()
+
+
 # Ranking
 
 
@@ -296,7 +404,7 @@ def rankings(random, rows):
     query = random.integers(0, rows // 10, rows)
     relevance = random.choice(4, rows, p=[0.6, 0.2, 0.1, 0.1]) * (query % 7 > 0)
     score = (relevance * 0.3 + random.normal(size=rows)).round(0)
-    score[(random.random(rows) < 0.15) | (query == 3)] = np.nan
+    score = pl.Series(score).set(pl.Series((random.random(rows) < 0.15) | (query == 3)), None)
     items = [f"d{number}" for number in random.permutation(rows)]
     return {"q": [f"q{n}" for n in query], "doc": items, "y_true": relevance, "y_score": score}
 
@@ -305,7 +413,7 @@ def trec(measure, t, depth=None):
     judged, run = {}, {}
     for query, item, relevance, score in t.table["q", "doc", "y_true", "y_score"].rows():
         judged.setdefault(query, {})[item] = int(relevance)
-        if score is not None and not np.isnan(score):
+        if score is not None:
             run.setdefault(query, []).append((score, item))
     top = {query: {i: s for s, i in sorted(run[query], reverse=True)[:depth]} for query in run}
     found = pytrec_eval.RelevanceEvaluator(judged, {measure}).evaluate(top)
@@ -349,6 +457,11 @@ DATA = {
     "min(size)": lambda t: t["size"].min(),
     "max(size)": lambda t: t["size"].max(),
     "mean(size)": lambda t: t["size"].mean(),
+    "sum(size)": lambda t: t["size"].sum(),
+    "std(size)": lambda t: t["size"].std(ddof=1),
+    "quantile(size, 0.8)": lambda t: np.quantile(t["size"], 0.8),
+    "share(size > 0.2)": lambda t: (t["size"] > 0.2).mean(),
+    "count(visits < 3)": lambda t: (t["visits"] < 3).sum(),
     "age(seen)": lambda t: min((NOW - s).total_seconds() for s in t.table["seen"] if s <= NOW),
 }
 
@@ -393,6 +506,7 @@ DRIFT = {
     for distance in distances
     for column in columns
 }
+DRIFT["unseen_rate(id)"] = lambda t: np.isin(t["id"], t.reference["id"], invert=True).mean()
 
 KINDS = [
     Kind("two classes", two_classes, TWO_CLASSES),
@@ -403,4 +517,9 @@ KINDS = [
     Kind("ranking", rankings, RANKING, {"query": "q", "item": "doc"}, weighted=False),
     Kind("data", features, DATA, weighted=False),
     Kind("drift", features, DRIFT, weighted=False, drift=True),
+    Kind("grades", grades, GRADES),
+    Kind("flips", grades, FLIPS, baseline={"columns": {"prediction": "y_old"}}),
+    Kind("tags", tags, TAGS),
+    Kind("survival", lifetimes, {"c_index(event=died)": c_index}),
 ]
+KIND = {kind.name: kind for kind in KINDS}

@@ -8,7 +8,7 @@ import numpy as np
 from modelcheck.metrics.declaration import Param, Values
 from modelcheck.metrics.families.regression import mae
 from modelcheck.metrics.registry import mean, metric
-from modelcheck.tallies import Sums
+from modelcheck.tallies import Sums, Term
 
 LOSS: dict[str, Any] = {"family": "Forecasts", "better": "lower"}
 
@@ -67,13 +67,19 @@ def pinball(target: Values, column: Values, q: float) -> Values:
     return np.maximum(q * shortfall, (q - 1) * shortfall)
 
 
+CROSSED: dict[str, Term] = {
+    "a lower bound is above its upper bound": lambda lower, upper: lower > upper
+}
+BOUNDS = [Param("lower", "column"), Param("upper", "column")]
+
+
 @mean(
-    {"a lower bound is above its upper bound": lambda lower, upper: lower > upper},
+    CROSSED,
     family="Forecasts",
     better=None,
     bounds=(0, 1),
     trials="rows",
-    params=[Param("lower", "column"), Param("upper", "column")],
+    params=BOUNDS,
 )
 def coverage(target: Values, lower: Values, upper: Values) -> Values:
     """The share of targets that lie between `lower` and `upper`, both ends inside.
@@ -81,3 +87,17 @@ def coverage(target: Values, lower: Values, upper: Values) -> Values:
     the mean of lower ≤ target ≤ upper
     """
     return (lower <= target) & (target <= upper)
+
+
+@mean(
+    CROSSED,
+    **LOSS,
+    bounds=(0, inf),
+    params=[*BOUNDS, Param("alpha", bounds=(0, 1), exclusive=True)],
+)
+def interval_score(target: Values, lower: Values, upper: Values, alpha: float) -> Values:
+    """Winkler's loss of intervals that should miss a share `alpha`. Width and misses both cost.
+
+    the mean of upper - lower + 2 / alpha × how far the target lies outside
+    """
+    return upper - lower + 2 / alpha * ((lower - target).clip(0) + (target - upper).clip(0))

@@ -211,8 +211,10 @@ def balanced_accuracy(tp: Values, fn: Values) -> Values:
     the mean recall of the labels among the targets
     """
     present = (tp + fn).real > 0
-    classes = _total(present)
-    return np.where(classes > 1, _total(np.where(present, recall(tp, fn), 0)) / classes, np.nan)
+    classes = over_labels(present)
+    return np.where(
+        classes > 1, over_labels(np.where(present, recall(tp, fn), 0)) / classes, np.nan
+    )
 
 
 @of_all_labels(
@@ -228,26 +230,10 @@ def mcc(tp: Values, fp: Values, fn: Values) -> Values:
     (accuracy - Σ t·p) / √((1 - Σ t²)(1 - Σ p²)), for each label's share t of the targets and p of
     the predictions
     """
-    true, predicted = _shares(tp + fn), _shares(tp + fp)
-    spread = (1 - _total(true**2)) * (1 - _total(predicted**2))
-    beyond_chance = accuracy(_total(tp), _total(fn)) - _total(true * predicted)
+    true, predicted = label_shares(tp + fn), label_shares(tp + fp)
+    spread = (1 - over_labels(true**2)) * (1 - over_labels(predicted**2))
+    beyond_chance = accuracy(over_labels(tp), over_labels(fn)) - over_labels(true * predicted)
     return np.where(spread.real > 0, beyond_chance / spread**0.5, np.nan)
-
-
-@of_all_labels(
-    better="higher",
-    bounds=(-1, 1),
-    aliases=["cohen_kappa_score"],
-    undefined="targets and predictions all hold one and the same class",
-)
-def kappa(tp: Values, fp: Values, fn: Values) -> Values:
-    """Cohen's agreement of predictions with targets, beyond that of chance.
-
-    (accuracy - Σ t·p) / (1 - Σ t·p), for each label's share t of the targets and p of the
-    predictions
-    """
-    chance = _total(_shares(tp + fn) * _shares(tp + fp))
-    return (accuracy(_total(tp), _total(fn)) - chance) / (1 - chance)
 
 
 @metric(
@@ -280,9 +266,9 @@ def cost(sums: dict[str, Values], fp: float, fn: float) -> Values:
     return (fp * sums["fp"] + fn * sums["fn"]) / rows
 
 
-def _total(by_label: Values) -> Values:
+def over_labels(by_label: Values) -> Values:
     return by_label.sum(axis=1)
 
 
-def _shares(by_label: Values) -> Values:
-    return by_label / _total(by_label)[:, None]
+def label_shares(by_label: Values) -> Values:
+    return by_label / over_labels(by_label)[:, None]

@@ -65,19 +65,67 @@ PROBABILITIES: dict[str, Term] = {
 A_PROBABILITY: dict[str, Term] = {OUTSIDE: lambda score: (score < 0) | (score > 1)}
 
 
-@of_order(
-    _summed(lambda tp, tp_above, fp, fp_above: (tp - tp_above) * (fp + fp_above) * 0.5),
-    aliases=["roc_auc_score"],
-    chance=0.5,
-    estimable=True,
-    support="rarer class",
-)
+MISORDERED = _summed(lambda tp, tp_above, fp, fp_above: (tp - tp_above) * (fp + fp_above) * 0.5)
+
+
+@of_order(MISORDERED, aliases=["roc_auc_score"], chance=0.5, estimable=True, support="rarer class")
 def roc_auc(total: Values, positives: Values, negatives: Values) -> Values:
     """The chance that a positive row scores above a negative one: 0.5 is a coin toss.
 
     the area under the ROC curve, where a tie counts half
     """
     return _with_both_classes(1 - total / (positives * negatives), positives, negatives)
+
+
+@of_order(MISORDERED, bounds=(-1, 1), chance=0, estimable=True, support="rarer class")
+def gini(total: Values, positives: Values, negatives: Values) -> Values:
+    """A scorecard's measure of how well the scores order the rows: 0 is a coin toss.
+
+    2 × roc_auc - 1
+    """
+    return 2 * roc_auc(total, positives, negatives) - 1
+
+
+def _captured(
+    tp: Values,
+    tp_above: Values,
+    fp: Values,
+    fp_above: Values,
+    positives: Values,
+    negatives: Values,
+    top: float,
+) -> Values:
+    """The positives of each step, times the share of the step that lies within the top."""
+    above = tp_above + fp_above
+    return (tp - tp_above) * ((top * (positives + negatives) - above) / (tp + fp - above)).clip(
+        0, 1
+    )
+
+
+of_top = partial(
+    of_order,
+    _summed(_captured),
+    params=[Param("top", bounds=(0, 1), exclusive=True)],
+    support="positives",
+)
+
+
+@of_top()
+def capture(total: Values, positives: Values, negatives: Values) -> Values:
+    """The share of the positives that are among the share `top` of the rows that score highest.
+
+    positives in the top / all positives; a tie at its edge is shared out evenly
+    """
+    return _with_both_classes(total / positives, positives, negatives)
+
+
+@of_top(bounds=(0, inf), chance=1)
+def lift(total: Values, positives: Values, negatives: Values, top: float) -> Values:
+    """How many times as common positives are in the share `top` that scores highest as overall.
+
+    capture / top
+    """
+    return capture(total, positives, negatives) / top
 
 
 @of_order(
