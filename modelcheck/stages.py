@@ -30,7 +30,7 @@ def together(
     stage: Callable[[Sequence[A]], Sequence[B | ModelcheckError]],
     inputs: Sequence[A | ModelcheckError],
 ) -> list[B | ModelcheckError]:
-    """Run a stage that serves many plans at once. If it fails, halving them finds those at fault."""
+    """Run a stage that serves many plans at once. If it fails, halving finds those at fault."""
 
     def attempt(some: Sequence[A]) -> list[B | ModelcheckError]:
         try:

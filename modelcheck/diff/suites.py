@@ -18,7 +18,7 @@ from modelcheck.rules.load import default_name
 from modelcheck.rules.suite import Rule, Suite
 from modelcheck.tables.table import MISSING_WORDS
 
-_NO_MEANING = ("file", "sha256", "extended", "description")
+_NO_MEANING = ("file", "sha256", "extended", "description", "derived_at")
 _COMPARED_APART = ("rules", "contract", "plugins")  # a contract is compared through its rules
 _MOST_CANDIDATES = 50  # for one rule. Looking no further can overstate a loss, but never hide one.
 

@@ -140,8 +140,9 @@ class Binder:
         is_needed = plan.metric.per_label or traits.rests_on_classes or plan.rule.allow_missing > 0
         if labels and is_needed and cells > MOST_CELLS:
             raise ModelcheckError(
-                f"this rule counts {len(labels.names):,} labels in each of {self.view.slices.size:,} "
-                f"slices, and the limit is {MOST_CELLS:,} counts. Slice by a coarser column."
+                f"this rule counts {len(labels.names):,} labels in each of "
+                f"{self.view.slices.size:,} slices, and the limit is {MOST_CELLS:,} counts. "
+                "Slice by a coarser column."
             )
         return is_needed or cells <= FEW_CELLS
 

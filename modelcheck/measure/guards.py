@@ -68,7 +68,7 @@ def guards(survey: Survey, cache: Cache) -> Iterator[Guard]:
             own,
             f"the id {names!r} repeats in {{value}} of the rows, which would count more than once. "
             f"`duplicate_rate({names}) <= 0` lists them. If such rows belong together, name the "
-            "column as `cluster`; if it takes several columns to tell rows apart, give `id` a list.",
+            "column as `cluster`; if several columns tell rows apart, give `id` a list.",
             inputs=(("column", first._replace(others=tuple(others))),),
         )
     inputs = Inputs(survey, table)

@@ -83,18 +83,22 @@ class Inputs:
         return self._number(Input(need, kind)) if need.kind == "number" else Input(need, kind)
 
     def _identifying(self, use: ColumnUse) -> Input:
-        """In an id, a word such as NA is text. It is missing only among numbers, or if asked for."""
+        """In an id, a word such as NA is text. It is missing only among numbers, or if asked."""
         is_contract = self.survey.plan.rule.clause is not None
-        among_text = use.kind == "presence" or is_contract
+        table, among_text = self.table, use.kind == "presence"
         first, *others = (
             Input(
                 need,
                 use.kind,
                 is_contract,
-                missing_words=self.table.missing_words(need, among_text),
+                missing_words=table.request.missing_in(need.name)
+                if is_contract
+                else table.missing_words(need, among_text),
             )
             for need in use.columns
         )
+        if is_contract and use.kind == "presence":
+            others = [Input(use.missing, "condition")]
         return first._replace(others=tuple(others))
 
     def _as_it_turns_out(self, need: Need, kind: InputKind) -> Input:
@@ -125,8 +129,9 @@ class Inputs:
             raise ModelcheckError(f"the column {need.name!r} holds codes such as 007, not amounts.")
         if input.position is None and (width := table.table.widths.get(need)):
             raise ModelcheckError(
-                f"{need.name!r} is a matrix of {width:,} columns, and {self.survey.plan.metric.name} "
-                "takes one number a row. Give each output its own column, and each rule its own "
-                "`columns`; or, for scores by class, give it as the score."
+                f"{need.name!r} is a matrix of {width:,} columns, and "
+                f"{self.survey.plan.metric.name} takes one number a row. Give each output its own "
+                "column, and each rule its own `columns`; or, for scores by class, give it as the "
+                "score."
             )
         return input

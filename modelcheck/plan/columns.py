@@ -38,13 +38,21 @@ class ColumnUse(NamedTuple):
     kind: InputKind
     columns: tuple[Need, ...]
     is_identifier: bool = False  # its cells are taken as they are, whatever else it holds
+    is_of_contract: bool = False  # only the exact words are missing, so its kind does not matter
 
     def read_as(self, kind: Kind) -> Need:
         """The first column, read in another way."""
         return replace(self.columns[0], kind=kind)
 
     @property
+    def missing(self) -> Need:
+        """The rows that break the contract's `missing`, found with its other breaches."""
+        return replace(self.columns[0], kind="breach", key="missing")
+
+    @property
     def needs(self) -> list[Need]:
+        if self.is_of_contract:
+            return [*self.columns, self.missing] if self.kind == "presence" else [*self.columns]
         others = () if self.is_identifier else READ_AS[self.kind][1:]
         return [*self.columns, *(replace(c, kind=kind) for c in self.columns for kind in others)]
 

@@ -83,7 +83,8 @@ class RulePlan:
             elif role in ("query", "item") and (name := getattr(columns, role)):
                 yield ColumnUse(role, kind, (Need(name, "key"),), is_identifier=True)
         for param in self.column_params:
-            yield ColumnUse(param.name, param.reads, tuple(self._columns_of(param, model)))
+            needs = tuple(self._columns_of(param, model))
+            yield ColumnUse(param.name, param.reads, needs, is_of_contract=bool(self.rule.clause))
 
     @property
     def column_params(self) -> list[Param]:

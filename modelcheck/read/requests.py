@@ -133,6 +133,7 @@ def request_of(plans: Sequence[RulePlan], needs: set[Need], spans: Spans = ()) -
         missing=MISSING_WORDS if suite.missing is None else suite.missing,
         contract=suite.contract,
         derive=suite.derive,
+        derived_at=tuple(zip(dict(suite.derive), suite.derived_at, strict=False)),
         now=plans[0].now,
     )
 

@@ -164,6 +164,8 @@ def _keys(part: Part, labels: Labels | None, input: Input) -> Values:
 
 
 def _presence(part: Part, labels: Labels | None, input: Input) -> Values:
+    if input.others and not part[input.others[0].need].any():  # a contract has looked already
+        return Values(np.ones(len(part[input.need]), bool))
     column, missing, _, words = _keys(part, labels, input)
     return Values(np.ones(len(column), bool) if missing is None else ~missing, words=words)
 

@@ -54,6 +54,7 @@ def build_suite(
     keys["plugins"] = _plugins(keys.get("plugins", ()))
     find = find or partial(plugins.find, plugins.catalogue(keys["plugins"]))
     keys["columns"] = columns = Columns(**keys.get("columns", {}))
+    keys["derived_at"] = tuple(node.place for _, node in keys.get("derive", {}).values())
     keys["derive"] = _derived(keys.get("derive", {}))
     if baseline := keys.get("baseline"):
         keys["baseline"] = Baseline(**baseline.pop("columns", {}), **baseline)

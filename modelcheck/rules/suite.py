@@ -166,6 +166,7 @@ class Suite:
     time_format: str | None = None
     missing: frozenset[str] | None = None  # the words for no value, if the file lists its own
     derive: tuple[tuple[str, str], ...] = ()  # each column's name and its expression, in order
+    derived_at: tuple[str, ...] = ()  # where each of them is written
     contract: tuple[ColumnContract, ...] = ()
     owner: str | None = None
     extended: tuple[tuple[Path, str], ...] = ()  # each file that it extends, with its SHA-256

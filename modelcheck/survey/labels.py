@@ -140,7 +140,7 @@ def _require_one_spelling(seen: Seen) -> None:
             if _exact(other := first.setdefault(_loose(text), text)) != _exact(text):
                 raise ModelcheckError(
                     f"column {need.name!r} holds both {some([other])} and {some([text])}. If they "
-                    "are one label, spell it one way; if they are two, list every label in `labels`."
+                    "are one label, spell it one way; if they are two, list all labels in `labels`."
                 )
 
 

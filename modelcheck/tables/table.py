@@ -81,6 +81,7 @@ class Request:
     missing: frozenset[str] = MISSING_WORDS
     contract: tuple[ColumnContract, ...] = ()
     derive: tuple[tuple[str, str], ...] = ()  # each column's name and its expression, in order
+    derived_at: tuple[tuple[str, str], ...] = ()  # each one's name and `file:line`, for messages
     now: datetime | None = None  # what `now()` stands for
 
     def missing_in(self, column: str) -> frozenset[str]:

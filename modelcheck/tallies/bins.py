@@ -104,7 +104,8 @@ class Histograms:
         bins = self.shares[int(start) : int(end)].rows()
         most = sorted(bins, key=lambda row: -abs(row[2] - row[3]))[:3]
         return "moved most: " + "; ".join(
-            f"{bin if isinstance(bin, str) else self.bins.name(number, bin)}, {was:.1%} to {now:.1%}"
+            f"{bin if isinstance(bin, str) else self.bins.name(number, bin)}, "
+            f"{was:.1%} to {now:.1%}"
             for _, bin, now, was in most
         )
 

@@ -34,7 +34,7 @@ class Dataset:
         return self.cut({}).local
 
     def batches(self, subsets: Iterable[Subset]) -> Batches:
-        """Those of some subsets, with whole queries or clusters if they have been brought together."""
+        """Those of some subsets, with whole queries or clusters if they were brought together."""
         chosen = {self.numbers[subset]: subset for subset in subsets}
         plain = {number: subset for number, subset in chosen.items() if subset not in self.moved}
         moved = {id(self.moved[s]): self.moved[s] for s in chosen.values() if s in self.moved}

@@ -52,7 +52,7 @@ def matching(
 
 
 def numbers_of(rule: Rule, values: RuleValues) -> list[Array]:
-    """For each limit, its number in each result. Of several `limits` for one, the strictest holds."""
+    """For each limit, its number in each result. Where `limits` overlap, the strictest holds."""
     limits = rule.check.limits
     numbers = [limit.number + limit.share_of_rows * values.rows for limit in limits]
     own, strictest = (

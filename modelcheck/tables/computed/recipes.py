@@ -70,11 +70,11 @@ class Recipes:
             for used in self._inputs_of(need):
                 if not self.is_derived(used.name):
                     steps.lend_to_baseline(used)
-            with at(_place(need)):
+            with at(self._place(need)):
                 steps.add(need, self._formula(need, steps))
         except InputFault as error:
             is_own = error.fault and not self._is_last(need) and "`derive: " not in error.fault
-            steps.refuse(need, f"{_place(need)}: {error.fault}" if is_own else error.fault)
+            steps.refuse(need, f"{self._place(need)}: {error.fault}" if is_own else error.fault)
         except ModelcheckError as error:
             steps.refuse(need, str(error))
 
@@ -83,13 +83,23 @@ class Recipes:
         """Nothing rests on a condition or a breach."""
         return need.kind in ("condition", "breach")
 
+    def _place(self, need: Need) -> str:
+        if need.kind == "breach":
+            return f"`{need.name}: {need.key}`"
+        if need.kind == "condition":
+            return f"`{need.name[:200]}`"
+        lines = (
+            line for name, line in self._request.derived_at if folded(name) == folded(need.name)
+        )
+        return "".join(f"{line}: " for line in lines) + f"`derive: {need.name}`"
+
     def _text(self, need: Need) -> str:
         return need.name if need.kind == "condition" else self._derived[folded(need.name)]
 
     def _inputs_of(self, need: Need) -> frozenset[Need]:
         if need not in self._inputs:
             try:
-                with at(_place(need)):
+                with at(self._place(need)):
                     self._inputs[need] = self._found_inputs(need)
             except ModelcheckError as error:
                 self._inputs[need], self._refusals[need] = frozenset(), str(error)
@@ -135,9 +145,3 @@ class Recipes:
 
 def _namesake(need: Need) -> Need:
     return Need(need.name, "stored", need.of_baseline)
-
-
-def _place(need: Need) -> str:
-    if need.kind == "breach":
-        return f"`{need.name}: {need.key}`"
-    return f"`{need.name[:200]}`" if need.kind == "condition" else f"`derive: {need.name}`"
