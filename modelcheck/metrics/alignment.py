@@ -47,14 +47,13 @@ def _blocks_of_words(target: pl.Series, prediction: pl.Series) -> Iterator[tuple
     size = sum(text.str.len_bytes().to_numpy().astype(np.int64) for text in (target, prediction))
     starts = np.flatnonzero(np.diff((np.cumsum(size) - size) // BLOCK_BYTES)) + 1
     for start, end in pairwise([0, *starts.tolist(), len(target)]):
-        pieces = pl.concat([target[start:end], prediction[start:end]]).str.split(" ")
-        words = pieces.explode()
-        is_word = (words != "").to_numpy()
-        codes = words.cast(pl.Categorical(pl.Categories.random())).to_physical().to_numpy()[is_word]
-        ends = pieces.list.len().to_numpy().cumsum(dtype=np.intp)
-        sizes = np.diff(is_word.cumsum()[ends - 1], prepend=0)
-        codes_of, sizes_of = np.split(codes, [sizes[: end - start].sum()]), np.split(sizes, 2)
-        yield Words(codes_of[0], sizes_of[0]), Words(codes_of[1], sizes_of[1])
+        texts = pl.concat([target[start:end], prediction[start:end]])
+        words = texts.str.split(" ").list.filter(pl.element() != "")
+        vocabulary = pl.Categorical(pl.Categories.random())  # the default one is the process's
+        codes = words.explode(empty_as_null=False).cast(vocabulary).to_physical().to_numpy()
+        sizes = np.split(words.list.len().to_numpy().astype(np.intp), 2)
+        middle = sizes[0].sum()
+        yield Words(codes[:middle], sizes[0]), Words(codes[middle:], sizes[1])
 
 
 def character_distances(target: pl.Series, prediction: pl.Series) -> Array:

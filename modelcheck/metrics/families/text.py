@@ -57,7 +57,7 @@ def _word_edits(target: pl.Series, prediction: pl.Series) -> Values:
 
 
 def _word_count(target: pl.Series) -> Values:
-    return _spaced(target).str.split(" ").list.filter(pl.element() != "").list.len().to_numpy()
+    return target.str.count_matches(r"\S+").to_numpy()
 
 
 @error_rate(_of_texts({"edits": _word_edits, "length": _word_count}))
