@@ -9,7 +9,9 @@ from modelcheck.arrays import Array, Groups
 from modelcheck.errors import ModelcheckError
 from modelcheck.metrics.declaration import Metric, Values
 from modelcheck.rows import LabelSets, overlap
-from modelcheck.tallies import ABSENT, Argument, Sums, call
+from modelcheck.tallies import ABSENT, Argument, LabelSums, Term, call, parameters
+
+NO_LABELS = "no target holds a label, and `labels` lists none"
 
 
 @cache
@@ -24,7 +26,7 @@ def of_label_sets(
 
     Of all the `classes`, the `known` ones are those that the targets hold or `labels` lists.
     """
-    if not (metric.of_label_sets or (metric.per_label and metric.tally.traits.reads_label_sets)):
+    if not _takes_sets(metric):
         raise ModelcheckError(
             f"{metric.name} takes one label a row, and the table has lists of labels. Use "
             "accuracy, hamming_loss, or a metric such as f1 with `label=` or `average=`."
@@ -44,7 +46,16 @@ def of_label_sets(
     def formula(total: Values, weight: Values) -> Values:
         return total / weight
 
-    tally = Sums({"total": of_each_row}, kinds={"target": "label", "prediction": "label"})
+    divides_by_none = not known and "known" in parameters(metric.of_label_sets)
+    faults: dict[str, Term] = {NO_LABELS: lambda: True} if divides_by_none else {}
+    tally = LabelSums({"total": of_each_row}, faults=faults)
     return replace(
         metric, tally=tally, formula=formula, per_label=False, support="rows", trials="rows"
     )
+
+
+def _takes_sets(metric: Metric) -> bool:
+    traits = metric.tally.traits
+    # A metric that sets the labels' counts against each other, as kappa does, needs one a row.
+    sets_against = traits.by_label and not metric.per_label
+    return bool(metric.of_label_sets or (traits.reads_label_sets and not sets_against))

@@ -29,9 +29,31 @@ class LabelSets:
         return LabelSets(sizes, self.codes.take(np.arange(sizes.sum()) + shifts.repeat(sizes)))
 
     @staticmethod
+    def of_matrix(holds: Array) -> "LabelSets":
+        """From booleans, with a row for each row and a column for each label."""
+        return LabelSets(holds.sum(axis=1), holds.nonzero()[1])
+
+    @staticmethod
     def joined(pieces: Sequence["LabelSets"]) -> "LabelSets":
         sizes, codes = zip(*((piece.sizes, piece.codes) for piece in pieces), strict=True)
         return LabelSets(np.concatenate(sizes), np.concatenate(codes))
+
+
+def holds(labels: Array | LabelSets, code: int) -> Array:
+    """Whether each row has this label."""
+    if not isinstance(labels, LabelSets):
+        return np.asarray(labels == code)
+    found = np.zeros(len(labels), bool)
+    found[labels.sizes.cumsum().searchsorted(np.flatnonzero(labels.codes == code), "right")] = True
+    return found
+
+
+def differ(first: Array | LabelSets, second: Array | LabelSets) -> Array:
+    """Whether each row's two labels, or two sets of them, differ."""
+    if not (isinstance(first, LabelSets) and isinstance(second, LabelSets)):
+        return np.asarray(first != second)
+    rows, _, outcome = overlap(first, second)
+    return np.bincount(rows[outcome > 0], minlength=len(first)) > 0
 
 
 def overlap(target: LabelSets, prediction: LabelSets) -> tuple[Array, Array, Array]:

@@ -7,7 +7,7 @@ tally it has: it calls the interface, and reads the tally's `Traits`.
 from modelcheck.tallies.base import Aggregation, Gradient, Influence, Tally, Totals, Traits
 from modelcheck.tallies.binding import Argument, Binding, Rows
 from modelcheck.tallies.bins import BinShares, Histograms
-from modelcheck.tallies.confusion import ConfusionCounts, Matches, OrderedLabels
+from modelcheck.tallies.confusion import ConfusionCounts, LabelSums, Matches, OrderedLabels
 from modelcheck.tallies.covariances import Covariances
 from modelcheck.tallies.dataset import Dataset
 from modelcheck.tallies.distinct import Distinct
@@ -39,6 +39,7 @@ __all__ = [
     "Gradient",
     "Histograms",
     "Influence",
+    "LabelSums",
     "Matches",
     "Moments",
     "OrderedLabels",

@@ -10,6 +10,7 @@ from modelcheck.errors import ModelcheckError, some
 from modelcheck.rows import InputKind, LabelSets, RowCounts, confusion, overlap
 from modelcheck.tallies.base import Gradient, Tally, Totals, Traits
 from modelcheck.tallies.binding import Rows
+from modelcheck.tallies.sums import Sums
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,14 @@ class Matches(Tally):
             yield Totals({"right": right, "wrong": counts.rows - right})
 
 
+class LabelSums(Sums):
+    """Sums whose terms get the target and the prediction as codes, or else as LabelSets."""
+
+    def declare(self) -> Traits:
+        traits = super().declare()
+        return traits._replace(roles=dict.fromkeys(traits.roles, "label"), reads_label_sets=True)
+
+
 @dataclass(frozen=True)
 class OrderedLabels(Tally):
     """For labels that have an order. `targets` and `predictions` have the weight at each place in
@@ -126,8 +135,8 @@ def _places(rows: Rows) -> tuple[Array, Array]:
     assert labels
     if not (labels.listed or labels.are_numbers or len(labels.names) <= 2):
         raise ModelcheckError(
-            f"`weights` needs the labels in order, and words have none: {some(labels.names)}. "
-            "List them in `labels`, from the lowest to the highest."
+            f"a weighted kappa needs ordered labels, and words have no order: {some(labels.names)}."
+            " List them in `labels`, from the lowest to the highest."
         )
     places = np.argsort(labels.listed or range(len(labels.names)))
     return places.take(rows("target")), places.take(rows("prediction"))

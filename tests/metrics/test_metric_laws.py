@@ -55,7 +55,9 @@ def figures(*arguments, **options):
 def rival(kind, table):
     """The same rows, with the outputs of another model on a third of them."""
     other = kind.table(seed=99)
-    outputs = [c for c in table.columns if c in ("y_pred", "y_score") or c.startswith("p_")]
+    outputs = [
+        c for c in table.columns if c in ("y_pred", "y_score", "passed") or c.startswith("p_")
+    ]
     changed = pl.col("id") % 3 == 0
     return table.with_columns(
         pl.when(changed).then(other[name]).otherwise(name).alias(name) for name in outputs
@@ -170,7 +172,7 @@ def test_small_whole_numbers_do_not_wrap(dtype):
 @over([kind for kind in OF_MODELS if kind.name != "ranking"])  # there, it was not retrieved
 def test_blanking_a_prediction_never_passes(kind):
     table = kind.table()
-    outputs = pl.exclude("id", "group", "w", "y_true", "y_old", "died")
+    outputs = pl.exclude("id", "group", "w", "y_true", "y_old", "died", "task")
     blanked = table.with_columns(pl.when(pl.col("id") != 7).then(outputs))
     assert {one.status for one in run(kind, blanked)} == {"inconclusive"}
     allowed = values(kind, blanked, allow_missing="5%")
@@ -181,8 +183,8 @@ def test_blanking_a_prediction_never_passes(kind):
 @pytest.mark.parametrize("design", ["plain", "sliced", "weighted", "clustered"])
 def test_many_parts_give_the_answer_of_one(kind, design, monkeypatch):
     table = kind.table().with_columns(customer=pl.col("id") % 37)
-    if kind.name == "ranking":
-        table = table.with_columns(customer=pl.col("q").str.tail(1))
+    if query := kind.columns.get("query"):
+        table = table.with_columns(customer=pl.col(query).cast(pl.String).str.tail(1))
     options = {
         "plain": {},
         "sliced": {"by": "group", "confidence": 0.9},
@@ -198,7 +200,7 @@ def test_many_parts_give_the_answer_of_one(kind, design, monkeypatch):
     assert figures(kind, table.clone(), **options) == approx(whole)
 
 
-@over(OF_ONE_MODEL)
+@over([kind for kind in OF_ONE_MODEL if kind.name != "tries"])  # tries have no target to join
 def test_many_parts_give_the_answer_of_one_in_a_join(kind, monkeypatch):
     table = kind.table()
 

@@ -17,6 +17,7 @@ from itertools import compress, pairwise
 import numpy as np
 import polars as pl
 import pytrec_eval
+from answers import TEXT, TRIES, answers, tries
 from scipy import spatial, stats
 from sklearn import metrics as sk
 from sklearn.preprocessing import MultiLabelBinarizer
@@ -521,5 +522,7 @@ KINDS = [
     Kind("flips", grades, FLIPS, baseline={"columns": {"prediction": "y_old"}}),
     Kind("tags", tags, TAGS),
     Kind("survival", lifetimes, {"c_index(event=died)": c_index}),
+    Kind("text", answers, TEXT),
+    Kind("tries", tries, TRIES, {"query": "task"}, weighted=False),
 ]
 KIND = {kind.name: kind for kind in KINDS}

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,8 @@ from modelcheck.metrics.declaration import Argument, Metric, Param, Values
 from modelcheck.metrics.families.labels import accuracy, label_shares, of_all_labels, over_labels
 from modelcheck.metrics.families.regression import variation
 from modelcheck.metrics.registry import CATALOGUE, mean, metric
-from modelcheck.tallies import Covariances, OrderedLabels, RankCovariances, Sums
+from modelcheck.rows.confusion import differ
+from modelcheck.tallies import Covariances, LabelSums, OrderedLabels, RankCovariances
 
 
 def _linear_kappa(distance: Values, targets: Values, predictions: Values) -> Values:
@@ -87,28 +87,30 @@ def spearman(y_y: Values, p_p: Values, y_p: Values) -> Values:
     return y_p / (y_y * p_p) ** 0.5
 
 
-FLIPS: dict[str, Any] = {
-    "family": "Agreement",
-    "better": "lower",
-    "bounds": (0, 1),
-    "trials": "rows",
-    "compares_with_baseline": True,
-}
+of_flips = partial(
+    mean,
+    tally=LabelSums,
+    family="Agreement",
+    better="lower",
+    bounds=(0, 1),
+    trials="rows",
+    compares_with_baseline=True,
+)
 
 
-@mean(tally=partial(Sums, kinds={"prediction": "label"}), **FLIPS)
+@of_flips()
 def flip_rate(prediction: Values, baseline: Values) -> Values:
     """The share of rows whose predicted label is not the `baseline`'s. It needs no target.
 
-    rows whose label changed / all rows
+    rows whose label, or set of labels, changed / all rows
     """
-    return prediction != baseline
+    return differ(prediction, baseline)
 
 
-@mean(tally=partial(Sums, kinds={"target": "label", "prediction": "label"}), **FLIPS)
+@of_flips()
 def negative_flip_rate(target: Values, prediction: Values, baseline: Values) -> Values:
     """The share of rows that the `baseline` got right and the model gets wrong.
 
     those rows / all rows
     """
-    return (baseline == target) & (prediction != target)
+    return differ(prediction, target) & ~differ(baseline, target)
