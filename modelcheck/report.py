@@ -70,9 +70,9 @@ class Report(RunReport):
 
         It has all of the table's columns, and `modelcheck_rules`, which names the rules.
 
-        >>> prices = modelcheck.evaluate("missing_rate(price) == 0", {"price": [5, 7]})
-        >>> prices.failing_rows().height
-        0
+        >>> prices = modelcheck.evaluate("count(price < 0) == 0", {"price": [5, -7]})
+        >>> prices.failing_rows().to_dicts()
+        [{'price': -7, 'modelcheck_rules': 'count(price < 0) == 0'}]
         """
         import polars as pl
 

@@ -1,7 +1,9 @@
 """A broken rule, and failing rows, from the table to each door."""
 
 import json
+from pathlib import Path
 
+import polars as pl
 import pytest
 from command_line import cli, folder, write  # noqa: F401
 
@@ -51,3 +53,21 @@ def test_in_pytest_the_broken_rule_fails_alone(pytester, severity):
     run.assert_outcomes(passed=2, failed=1)
     run.stdout.fnmatch_lines(["FAILED r.modelcheck.yaml::mean-absent*"])
     assert 'tests="3" failures="0" errors="1"' in (pytester.path / "r.xml").read_text()
+
+
+@pytest.mark.parametrize(("name", "read"), [("b.csv", pl.read_csv), ("b.parquet", pl.read_parquet)])
+def test_five_failing_rows_are_shown_and_all_are_written(name, read):
+    rows = "".join(f"order-{n},{n - 300},=cmd\n" for n in range(1000))
+    write("orders.csv", f"id,price,remark\n{rows}")
+    write(
+        "r.yaml", "data: orders.csv\ncontract: {price: {min: 0}}\nrules: [count(price < -9) == 0]"
+    )
+    run = cli("check", "r.yaml", "--failing-rows", name, "--history=h.db", "--report=r.prom")
+    assert (run.status, "-296" in run.out, "-295" in run.out) == (1, True, False)
+    kept = Path("h.db").read_bytes() + Path("r.prom").read_bytes()
+    assert (b"order-" in kept, b'"-296"' in kept) == (False, False)
+    written, returned = read(name), modelcheck.evaluate("r.yaml").failing_rows()
+    assert written.columns == returned.columns == ["id", "price", "remark", "modelcheck_rules"]
+    assert written["id"].to_list() == returned["id"].to_list() == [f"order-{n}" for n in range(300)]
+    assert written["remark"][0] == ("'=cmd" if name == "b.csv" else "=cmd")
+    assert ["count" in rules for rules in written["modelcheck_rules"]].count(True) == 291
