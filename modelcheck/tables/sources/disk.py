@@ -5,10 +5,10 @@ import io
 import os
 import sys
 from collections.abc import Collection, Hashable, Iterable
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path, PurePath
 from stat import S_ISFIFO
-from typing import Any
+from typing import IO, Any
 
 from modelcheck.errors import ModelcheckError, did_you_mean
 from modelcheck.tables.formats.file import File, ending_of
@@ -58,7 +58,10 @@ class Disk(Store):
             return _piped(ending_of(path), Path(path).read_bytes())
         address = os.path.join(self._working_folder, path)  # noqa: PTH118, pathlib is much slower
         is_utf8 = printable(address) == address  # polars takes no other name.
-        opened = partial(open, address, "rb")
+
+        def opened() -> IO[bytes]:
+            return open(address, "rb")  # noqa: PTH123
+
         return File(ending_of(path), stat.st_size, opened, address if is_utf8 else None, inside)
 
     def state(self, path: PurePath, *, again: bool = False) -> Hashable:
