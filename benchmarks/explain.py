@@ -17,10 +17,9 @@ import numpy as np
 import polars as pl
 
 import modelcheck
-from modelcheck.tables.expressions.where import parse_condition
-from modelcheck.tables.load import load
+from modelcheck.tables.computed import load
 from modelcheck.tables.sources import FrameSource
-from modelcheck.tables.table import Request
+from modelcheck.tables.table import Need, Request
 
 CHECKS = {
     "accuracy": "accuracy >= 0.999",
@@ -102,9 +101,9 @@ def with_predictions(random, table, weak, metric):
 
 
 def selected(table, where):
-    condition = parse_condition(where)
-    read = load(FrameSource(table), Request(condition.needs))
-    return pl.concat(condition.evaluate(part, read.kinds, "UTC") for part in read.parts).to_numpy()
+    need = Need(where, "condition")
+    read = load(FrameSource(table), Request(frozenset([need])))
+    return pl.concat(part[need.column] for part in read.parts).to_numpy()
 
 
 def trial(seed, metric, plant, rows=ROWS, columns=12):

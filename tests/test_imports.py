@@ -9,19 +9,25 @@ import modelcheck
 ROOT = Path(modelcheck.__file__).parent
 # Each may import only from the lines above it.
 LAYERS = [
-    {"version", "errors", "lazy", "progress", "cache"},
-    {"arrays", "parts"},
-    {"tables", "metrics"},
+    {"version", "errors", "lazy", "progress", "cache", "assertions"},
+    {"arrays", "parts", "addresses"},
+    {"tables"},
+    {"rows"},
+    {"tallies"},
+    {"metrics"},
     {"rules"},
-    {"pictures"},
-    {"results"},
+    {"plan", "pictures"},
+    {"read", "results"},
+    {"survey"},
     {"measure"},
-    {"plan"},
+    {"values", "stages", "drawing"},
+    {"intervals"},
     {"verdict"},
+    {"failing_rows"},
     {"checker"},
 ]
 HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}
-CORE = {"measure", "plan", "verdict", "checker"}
+CORE = {"plan", "read", "survey", "measure", "values", "intervals", "verdict", "checker"}
 FILES = {
     ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file
     for file in ROOT.rglob("*.py")
@@ -66,5 +72,5 @@ def test_reports_know_nothing_of_how_results_come_about():
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    graph = {name: set(imported(tree.body)) for name, tree in TREES.items()}  # as they load
+    graph = {name: set(imported(ast.walk(tree))) for name, tree in TREES.items()}
     assert set(TopologicalSorter(graph).static_order()) == set(FILES)

@@ -16,7 +16,7 @@ from modelcheck.parts import in_threads
 from modelcheck.plan import LABEL
 from modelcheck.rows import Input
 from modelcheck.rules.suite import Baseline, Columns
-from modelcheck.tables.cells.text import TRUTH_WORDS, as_text, is_empty
+from modelcheck.tables.cells.text import TRUTH_WORDS, as_text, is_empty, is_missing
 from modelcheck.tables.header import fitting, folded
 from modelcheck.tables.table import Need
 
@@ -81,6 +81,10 @@ def _binned(sheet: Sheet, need: Need, positions: Array) -> Binned | None:
     if named_id and bins.sampled(values).n_unique() > MOST_NAMED:
         return None
     if kind == "key":
+        if is_empty(sheet.column(need)).any():
+            # A condition on such a column says IS NULL or IS NOT NULL, which a word like NA meets.
+            words = sheet.loaded.request.missing_in(need.name)
+            values = values.set(is_missing(values, words), None)
         return bins.of_text(need.name, values)
     keys = sheet.column(replace(need, kind="key"), positions)
     if as_text(keys.drop_nulls().head(1)).str.to_lowercase().is_in(list(TRUTH_WORDS)).any():

@@ -142,7 +142,8 @@ def test_any_numbers_can_be_drawn(rows):
     ]:
         filled = {"n": np.arange(len(rows))}  # a row with no value at all would be ignored
         reference = filled | {"y_true": second}
-        report = modelcheck.evaluate(rules, data=filled | data, reference=reference, cutoff=0.5)
+        cutoff = max((score for score in first if np.isfinite(score)), default=0.5)
+        report = modelcheck.evaluate(rules, data=filled | data, reference=reference, cutoff=cutoff)
         page = report.render("html").partition("<main>")[2].partition("</main>")[0]
         assert "nan" not in page
         assert "could not be drawn" not in page

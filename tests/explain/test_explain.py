@@ -258,7 +258,9 @@ def awkward_columns():
     times = pl.Series(np.datetime64("2026-10-01", "us") + (x * 8e12).astype("timedelta64[us]"))
     return {
         "quotes": ('it\'s "odd"', words("O'Neil \\", " O'Neil \\ ", *"abcd"), pick < 2),
-        "keyword": ("order", words("NULL", *"abcd", None), first),
+        "keyword": ("order", words("select", *"abcd", None), first),
+        "missing word": ("c", words("NA", *"abcde"), first),
+        "missing word among gaps": ("c", words("NULL", *"abcd", None), first | (pick == 5)),
         "constant's name": ("true", words("2027-01-01", *"abcde"), first),
         "function's name": ("current_date", pick, first),
         "pattern": ("^a.*$", words("007", "7", *"abcd"), first),

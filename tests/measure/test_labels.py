@@ -165,11 +165,14 @@ def test_words_for_nothing_are_missing_among_numbers_and_truths(word, labels):
         assert (result.status, result.rows) == ("inconclusive", 2)
 
 
-def test_such_a_word_is_a_label_among_text_but_never_a_hit_unless_listed():
-    assert value("accuracy", pairs("EU NA EU", "EU EU NA")) == approx(1 / 3)
-    for predictions in ("EU NA", "EU None"):
-        result = only("accuracy >= 0", pairs("EU NA", predictions))
-        assert (result.status, result.rows) == ("inconclusive", 1)
+def test_such_a_word_among_text_is_missing_in_a_prediction_and_in_doubt_in_a_target():
+    result = only("accuracy >= 0", pairs("EU US", "EU None"))
+    assert (result.status, result.rows) == ("inconclusive", 1)
+    for word in ("NA", "<NA>"):
+        with refused(repr(word), "`labels`", "`missing: "):
+            value("accuracy", pairs(f"EU {word} EU", f"EU EU {word}"))
+    assert value("accuracy", pairs("EU NA EU", "EU EU NA"), keys={"missing": []}) == approx(1 / 3)
+    assert value("accuracy", pairs("none some", "none some")) == 1
     for first in ("EU", "1"):
         data = pairs(f"{first} NA", f"{first} NA")
         assert only("accuracy >= 1", data, keys={"labels": [first, "NA"]}).rows == 2
@@ -178,7 +181,7 @@ def test_such_a_word_is_a_label_among_text_but_never_a_hit_unless_listed():
 def test_a_word_that_is_only_ever_missing_is_not_a_third_label():
     data = pairs("ham spam NA", "ham spam NA", keep=[1, 1, 1])
     for where in (None, "keep = 1"):
-        keys = {"positive": "spam", "allow_missing": 0.5, "where": where}
+        keys = {"positive": "spam", "allow_missing": 0.5, "where": where, "missing": ["NA"]}
         assert only("recall >= 1", data, keys=keys).status == "pass"
     data = pairs("ham spam NA eel", "ham spam NA eel", keep=[1, 1, 1, 0])
     assert only("recall >= 1", data, keys=keys).status == "pass"
@@ -190,7 +193,7 @@ def test_a_missing_word_is_missing_among_listed_truths():
 
 
 def test_a_rules_verdict_does_not_depend_on_a_baseline_that_it_never_reads():
-    data = pairs("EU NA US", "EU EU US", old="EU NA US")
+    data = pairs("EU AS US", "EU EU US", old="EU NA US")
     baseline = {"columns": {"prediction": "old"}}
     alone = modelcheck.evaluate(["accuracy >= 0.9"], data, allow_missing=0.5).results[0]
     rules = ["accuracy >= 0.9", "accuracy >= baseline"]
@@ -290,9 +293,9 @@ def test_zero_may_be_the_positive_label_of_a_table_of_ones():
     assert value("tn", pairs([1, 1], [1, 1]), keys={"positive": 0}) == 2
 
 
-def test_a_word_for_nothing_is_no_hit_even_where_other_rows_make_it_a_label():
-    result = only("accuracy >= 0", pairs("EU NA EU NA", "EU EU NA NA"))
-    assert (result.status, result.rows) == ("inconclusive", 3)
+def test_a_word_for_nothing_is_no_hit():
+    result = only("accuracy >= 0", pairs("EU NA EU NA", "EU EU NA NA"), keys={"missing": ["NA"]})
+    assert (result.status, result.rows) == ("inconclusive", 1)
 
 
 def test_a_target_may_be_a_fraction():
@@ -323,10 +326,9 @@ def test_the_positive_label_goes_by_the_targets_spelling():
 
 
 def test_a_prediction_of_nothing_does_not_take_a_row_from_a_rule_on_scores():
-    data = pairs("EU NA EU NA", "EU EU NA NA", y_score=[0.1, 0.9, 0.2, 0.8])
-    assert (
-        modelcheck.evaluate(["roc_auc >= 1", "tp >= 0"], data, positive="NA").results[0].rows == 4
-    )
+    data = pairs("EU US EU US", "EU EU NA NA", y_score=[0.1, 0.9, 0.2, 0.8])
+    report = modelcheck.evaluate(["roc_auc >= 1", "tp >= 0"], data, positive="US")
+    assert [result.rows for result in report.results] == [4, 2]
 
 
 def test_slices_times_pairs_of_labels_just_beyond_16_bits():

@@ -79,6 +79,9 @@ def some_rule(random, weighted):
         one_shop = "by" in rule and not spread and random.random() < 0.7
         rule["waive"] = [waiver | ({"slice": {"shop": "b"}} if one_shop else {})]
     operator = random.choice([">=", ">", "<=", "<"])
+    if anchor:  # a single limit that only a worse model meets is refused
+        is_loss = spread == "gap" or (not spread and metric in ("fpr", "mae"))
+        operator = ("<" if is_loss else ">") + operator[1:]
     limit = f"{anchor} {float(number):+}" if anchor else number
     rule["check"] = f"{f'{spread}({metric})' if spread else metric} {operator} {limit}"
     pieces = {"metric": metric, "spread": spread, "anchor": anchor, "operator": operator}

@@ -42,7 +42,7 @@ def test_the_target_is_no_bound_of_an_interval():
 
 
 def test_pandas_marker_for_no_value_is_no_hit():
-    data = {"y_true": ["a", "<NA>"], "y_pred": ["a", "<NA>"]}
+    data = {"y_true": ["a", "b"], "y_pred": ["a", "<NA>"]}
     assert modelcheck.evaluate("accuracy >= 1", data).results[0].status == "inconclusive"
 
 

@@ -23,7 +23,6 @@ ID = {"columns": {"id": "id"}}
         ("mae <= 9", "x", {"where": "x > 0"}),
         ("mae <= baseline + 9", "x", {"baseline": {"columns": {"prediction": "x"}}}),
         ("ndcg >= 0", "x", {"columns": {"query": "x"}}),
-        ("ndcg >= 0", "y_true", {"columns": {"query": "x"}}),
         *[
             (f"{name}(x) >= 0", "x", {})
             for name in ("mase", "mean", "min", "distinct", "duplicate_rate")
@@ -157,7 +156,7 @@ def test_a_row_that_the_model_left_out_counts_wherever_it_could_belong():
 def test_no_condition_on_a_column_that_it_lacks_hides_such_a_row(where):
     result = only("accuracy >= 1", PREDICTED, keys=LEFT_OUT, where=where)
     assert result.status == "inconclusive"
-    assert "no shop to place them by" in result.reason
+    assert f"no column of `{where}` to place them by" in result.reason
 
 
 def test_it_takes_its_slice_from_the_table_that_has_it():

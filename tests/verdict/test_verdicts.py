@@ -67,13 +67,18 @@ def test_a_result_has_its_figures():
     assert "fixed 1 row and broke 0" in result.note
 
 
-@pytest.mark.parametrize(
-    "check", ["mae <= 1", "fp <= 1", "rows <= 5", "rows >= 0", "missing_rate(x) <= 1"]
-)
+@pytest.mark.parametrize("check", ["mae <= 1", "fp <= 1", "missing_rate(x) <= 1"])
 @pytest.mark.parametrize("by", [{}, {"by": "x"}])
 def test_a_rule_that_matches_no_row_never_passes(check, by):
     result = only(check, pairs([1], [1], x=[1]), where="x = 2", **by)
     assert (result.status, result.reason) == ("inconclusive", "no row matches")
+
+
+def test_rows_is_zero_where_no_row_matches():
+    data = pairs([1], [1], x=[1])
+    found = [only(check, data, where="x = 2").status for check in ("rows == 0", "rows >= 1")]
+    assert found == ["pass", "fail"]
+    assert only("rows <= 5", data, where="x = 2", by="x").reason == "no row matches"
 
 
 def test_an_empty_table_is_an_error():
@@ -239,7 +244,8 @@ def test_without_an_interval_even_benefit_of_doubt_closes_the_gate():
 def test_some_metrics_are_judged_as_they_are():
     report = modelcheck.evaluate(["tp >= 1", "recall >= 0"], hits(a=(1, 1)), confidence=0.95)
     assert (report.passed, report.results[0].interval) == (True, None)
-    assert [len(rule.notes) for rule in report.suites[0].rules] == [1, 0]
+    noted = [any("interval" in note for note in rule.notes) for rule in report.suites[0].rules]
+    assert noted == [True, False]
 
 
 def test_models_that_agree_on_thirty_rows_prove_little():
@@ -369,7 +375,7 @@ def test_the_difference_of_two_spreads_allows_for_the_ends_of_both():
 def test_label_each_has_an_interval_where_its_metric_has_one():
     data = pairs("a b c " * 9, "a b b " * 9)
     for metric, has_one in (("recall", True), ("tp", False)):
-        found = results(f"{metric}(label=each) >= 0", data, confidence=0.9)
+        found = results(f"{metric}(label=each) >= 0", data, keys={"confidence": 0.9})
         assert [one.interval is not None for one in found] == [has_one] * 3
 
 
@@ -403,7 +409,8 @@ def test_garbage_collection_is_left_on():
 def test_about_as_many_rows_as_it_says_do_settle_a_doubt(check, options, shops):
     def judged(times):
         data = hits(**{shop: (right * times, of * times) for shop, (right, of) in shops.items()})
-        return only(check, data, keys={"reference": data}, confidence=0.95, **options)
+        backwards = {name: cells[::-1] for name, cells in data.items()}
+        return only(check, data, keys={"reference": backwards}, confidence=0.95, **options)
 
     doubt = judged(1)
     times = int(doubt.reason.split("about ")[1].split()[0].replace(",", "")) / doubt.rows
