@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Literal
 
 from modelcheck.errors import ModelcheckError
-from modelcheck.tables.sources import Source
+from modelcheck.tables.sources.source import Source
 
 ColumnType = Literal["integer", "number", "text", "category", "boolean", "time"]
 ContractKey = Literal[

@@ -1,6 +1,8 @@
 """The way in: from sources and a request to one typed table.
 
 Source.open -> Raw (a header and raw parts) -> Columns (surveyed) -> spans -> typed or join -> Table
+
+Nested fields, spans and joins are imported only by a run that has them.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -10,13 +12,10 @@ from dataclasses import replace
 from modelcheck.errors import ModelcheckError
 from modelcheck.progress import step
 from modelcheck.tables.columns import Columns, read_columns
-from modelcheck.tables.formats.fields import with_fields
 from modelcheck.tables.header import folded
-from modelcheck.tables.join import join
 from modelcheck.tables.raw import Raw
 from modelcheck.tables.sources import Source
 from modelcheck.tables.sources.secrets import guarded, hide
-from modelcheck.tables.spans import within
 from modelcheck.tables.suppliers import Roles, SideFault, plan_columns
 from modelcheck.tables.table import Request, Side, Table
 from modelcheck.tables.typed import decided, typed
@@ -80,7 +79,7 @@ def _read(
             for side in (side for side in sides if side not in raws):
                 with _blaming(side, sources[side]):
                     raw = sources[side].open(wanted, role if side == "data" else side)
-                    headers[side], raws[side] = raw.header, with_fields(raw, fields)
+                    headers[side], raws[side] = raw.header, _with_fields(raw, fields)
             usable = {side: raws[side] for side in sides}
             table = _table(sources, usable, left_out, request, roles, role, strict)
             return replace(table, header=headers["data"], side_faults=left_out)
@@ -89,6 +88,14 @@ def _read(
                 raise ModelcheckError(fault.message) from None
             at_fault = sides[1:] if fault.side == "data" else [fault.side]
             left_out |= dict.fromkeys(at_fault, fault.message)
+
+
+def _with_fields(raw: Raw, names: Collection[str]) -> Raw:
+    if not any("." in name or "[" in name for name in names):
+        return raw
+    from modelcheck.tables.formats.fields import with_fields
+
+    return with_fields(raw, names)
 
 
 def _table(
@@ -107,9 +114,14 @@ def _table(
             raise ModelcheckError(fault)
     if len(raws) == 1:
         columns = read_columns(raws["data"], plan.columns["data"], request, role)
-        columns = within(columns, *spans) if spans else columns
+        if spans:
+            from modelcheck.tables.spans import within
+
+            columns = within(columns, *spans)
         table = typed(columns, decided(columns, plan.suppliers, plan.unasked))
     else:
+        from modelcheck.tables.join import join
+
         tables: dict[Side, Columns] = {}
         whole = replace(request, spans=None)  # A row outside the spans rules out its partners too.
         for side, raw in raws.items():

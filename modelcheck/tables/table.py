@@ -1,9 +1,9 @@
 """What the checker asks of a source, and the typed table that it gets back."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 import polars as pl
 
@@ -121,4 +121,3 @@ class Table:
     widths: Mapping[Need, int] = field(default_factory=dict)  # of the needs that are a matrix
     untyped: frozenset[Need] = frozenset()  # "stored" needs from delimited text, which has no types
     timeless: frozenset[Need] = frozenset()  # "stored" needs from a format with no type for times
-    memo: dict[Hashable, Any] = field(default_factory=dict, init=False)  # for those who share it

@@ -18,7 +18,7 @@ from modelcheck.tables.sources import Source
 from modelcheck.tables.table import Kind, Need, Request, Table
 
 
-def load(
+def load_computed(
     data: Source,
     request: Request,
     *,
@@ -30,7 +30,7 @@ def load(
     role: str = "data",
     strict: bool = True,
 ) -> Table:
-    """As `tables.load.load`. A computed need whose input has a fault gets that fault."""
+    """Read the stored columns that the request rests on, and add the computed ones."""
     request = replace(request, now=request.now or datetime.now(UTC))
     ids = {folded(name) for name in ([id] if isinstance(id, str) else id or ())}
     joined_on = [
