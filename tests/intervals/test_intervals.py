@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,6 +17,7 @@ from modelcheck.intervals import wilson
 from modelcheck.metrics.plugins import catalogue
 from modelcheck.metrics.registry import CATALOGUE
 
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 BASELINE = {"baseline": {"columns": {"prediction": "b_pred", "score": "b_score"}}}
 WEIGHTED, CLUSTERED = {"columns": {"weight": "weight"}}, {"columns": {"cluster": "cluster"}}
 
@@ -29,7 +31,10 @@ def sim():
     def worst_miss(target, prediction):
         return abs(target - prediction).max()
 
-    yield SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "benchmarks/coverage.py"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(BENCHMARKS)
+        yield SimpleNamespace(**runpy.run_path(BENCHMARKS / "coverage.py"))
+    del sys.modules["worlds"]  # importing it declares its evaluators
     CATALOGUE.clear()
     CATALOGUE.update(before)
 
@@ -72,10 +77,11 @@ def test_the_simulation_has_every_metric_with_an_interval(sim):
 )
 def test_closed_forms_hold_the_truth(sim, name, design):
     world, design = sim.WORLDS[name], sim.DESIGNS[design]
-    metrics = [m for m in world.metrics if m not in sim.RESAMPLED and sim.applies(m, design)]
+    metrics = [m for m in world.metrics if not sim.is_resampled(m) and sim.applies(m, design)]
     if not metrics:  # a ranking takes no weights, so try it on few clusters instead
         metrics, design = world.metrics, sim.DESIGNS["30 clusters"]
-    shares = sim.held(metrics, sim.simulated(world, design, world.sizes[0], 500, 0))
+    shares = sim.held(metrics, sim.simulated(world, design, world.sizes[0], 500, 0), design.paired)
+    assert [*shares] == metrics
     assert min(shares.values()) >= 0.91, shares  # 500 trials leave a noise of one point
     assert 0.935 <= np.mean([*shares.values()]) <= 0.975, shares
 
@@ -89,7 +95,9 @@ def test_closed_forms_hold_the_truth(sim, name, design):
     ],
 )
 def test_the_bootstrap_holds_the_truth(sim, name, design, metrics):
-    shares = sim.held(metrics, sim.simulated(sim.WORLDS[name], sim.DESIGNS[design], 200, 80, 0))
+    keys = sim.simulated(sim.WORLDS[name], sim.DESIGNS[design], 200, 80, 0)
+    shares = sim.held(metrics, keys, design == "paired")
+    assert [*shares] == metrics
     assert min(shares.values()) >= 0.9, shares
 
 
@@ -155,7 +163,7 @@ def derivatives(metric, frame, columns, anchor, baseline):
 def test_influence_is_the_derivative(sim, spreads, monkeypatch, world, metric, anchor):
     frame, columns, baseline = table(sim, world, 60)
     frame = frame.with_columns(pl.col("^[yb](_score|\\d)$").round(1).clip(0.01, 0.99))  # ties
-    check = f"{metric} >= {anchor or 0}"
+    check = sim.no_worse_than(metric, anchor or 0.5)
     keys = {"baseline": baseline if anchor == "baseline" else None}
     plain = frame.with_columns(weight=1.0)
     slopes = [
@@ -345,7 +353,7 @@ def test_an_interval_has_width_and_holds_its_value(sim, name, design, rows):
     world, design = sim.WORLDS[name], sim.DESIGNS[design]
     limit = "baseline" if design.paired else 0.5
     metrics = [metric for metric in world.metrics if sim.applies(metric, design)]
-    rules = [{"check": f"{metric} >= {limit}", "by": "trial"} for metric in metrics]
+    rules = [{"check": sim.no_worse_than(metric, limit), "by": "trial"} for metric in metrics]
     report = modelcheck.evaluate(
         rules, confidence=0.95, **sim.simulated(world, design, rows, 20, 0)
     )
