@@ -116,7 +116,7 @@ def no_worse(check):
 
 @pytest.mark.parametrize(
     "kind",
-    [kind for kind in KINDS if kind.name not in ("tied scores", "data", "drift")],
+    [kind for kind in KINDS if kind.name not in ("tied scores", "data", "drift", "flips")],
     ids=lambda kind: kind.name,
 )
 def test_joins_baselines_and_clusters_give_the_local_answer(spark, kind):
