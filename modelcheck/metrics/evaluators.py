@@ -1,9 +1,10 @@
 """`@evaluator`: a plain function as a metric. Its signature says what it is given."""
 
+import re
 from collections.abc import Callable, Sequence
 from inspect import Parameter, signature
 from math import inf
-from typing import Any
+from typing import Any, get_args
 
 from modelcheck.errors import ModelcheckError, did_you_mean
 from modelcheck.metrics.declaration import Column, Param
@@ -106,8 +107,7 @@ def _refuse_unknown(name: str, given: Parameter, per_row: bool) -> None:
 def _param(given: Parameter) -> Param:
     required = given.default is given.empty
     default = None if required else given.default
-    # Under `from __future__ import annotations`, an annotation is its own text.
-    if given.annotation is Column or str(given.annotation).rpartition(".")[2] == "Column":
+    if _is_column(given.annotation):
         required = default is None
         return Param(
             given.name,
@@ -118,3 +118,9 @@ def _param(given: Parameter) -> Param:
             shared=True,
         )
     return Param(given.name, "any", required=required, default=default)
+
+
+def _is_column(annotation: Any) -> bool:
+    if isinstance(annotation, str):  # as under `from __future__ import annotations`
+        return re.search(r"\bColumn\b", annotation) is not None
+    return annotation is Column or Column in get_args(annotation)

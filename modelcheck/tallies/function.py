@@ -100,13 +100,13 @@ class PerRowFunction(_UserFunction):
 
     def declare(self) -> Traits:
         names = parameters(self.function)
-        return Traits(self.roles, names, computed=[self.function], influence="by row")
+        return Traits(self.roles, names, computed=[self._of_row], influence="by row")
 
     def compute(self, term: Term, rows: Rows) -> Array:
         columns, constants = self._inputs(rows)
         cells = zip(*(list(x) if x.ndim > 1 else x.tolist() for x in columns.values()), strict=True)
         results = (term(**dict(zip(columns, row, strict=True)), **constants) for row in cells)
-        return np.fromiter(map(self._number, results), float, len(rows.batch))
+        return np.fromiter(results, float, len(rows.batch))
 
     def add_up(self, rows: Rows) -> Totals:
         values, groups = self._values(rows), rows.groups
@@ -118,7 +118,11 @@ class PerRowFunction(_UserFunction):
         return np.asarray(total * self._values(rows) + weight)
 
     def _values(self, rows: Rows) -> Array:
-        return np.asarray(rows.batch.columns[rows.binding.column_key(self.function)])
+        return np.asarray(rows.batch.columns[rows.binding.column_key(self._of_row)])
+
+    def _of_row(self, **inputs: Any) -> float:
+        """A column is named after its term, and a partial or a callable object has no name."""
+        return self._number(self.function(**inputs))
 
 
 def _label_values(labels: Labels, is_told: bool) -> tuple[Sequence[int], Array]:

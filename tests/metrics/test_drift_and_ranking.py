@@ -1,5 +1,6 @@
 """The edges of the Data, Drift and Ranking families."""
 
+from datetime import datetime, timedelta
 from math import log, log2, nan
 
 import numpy as np
@@ -81,6 +82,56 @@ def test_an_infinite_reference_is_inconclusive(metric):
 def test_a_miss_says_what_moved_most():
     result = only("psi(x) <= 0.1", {"x": list("aaab")}, keys={"reference": {"x": list("abbb")}})
     assert "'a', 25.0% to 75.0%" in result.note
+
+
+def codes(prefix, values, rows, seed=0):
+    return [f"{prefix}{n}" for n in np.random.default_rng(seed).integers(0, values, rows)]
+
+
+@pytest.mark.parametrize("rows", [10_000, 100_000])
+def test_columns_that_share_none_of_many_values_are_far_apart(rows):
+    assert drift("psi", codes("new", 10_000, rows), codes("old", 10_000, rows)) > 0.5
+
+
+@pytest.mark.parametrize("rows", [1000, 20_000])
+@pytest.mark.parametrize("seed", range(3))
+def test_many_shops_that_have_not_moved_show_no_drift(rows, seed):
+    assert drift("psi", codes("shop", 500, rows, seed), codes("shop", 500, rows, seed + 9)) < 0.05
+
+
+def test_many_shops_that_have_moved_do():
+    assert drift("psi", codes("shop", 250, 20_000), codes("shop", 500, 20_000)) > 0.25
+
+
+def test_one_stray_cell_in_the_reference_does_not_turn_its_numbers_into_text():
+    reference = [*map(str, np.linspace(0, 1, 200)), "?"]
+    with refused("'?'", "'x'"):
+        drift("psi", np.linspace(5, 6, 200), reference)
+
+
+def test_a_rare_code_that_vanishes_is_seen():
+    reference = [1] * 480 + [2] * 40 + [3] * 480
+    expected = 2 * 0.02 * log(0.5 / 0.48) + (0.0001 - 0.04) * log(0.0001 / 0.04)
+    assert drift("psi", [1, 3] * 500, reference) == approx(expected)
+
+
+@pytest.mark.parametrize("metric", DISTANCES)
+def test_a_float32_column_has_not_moved_from_its_own_csv(metric, tmp_path):
+    table = pl.DataFrame({"x": np.random.default_rng(0).integers(1, 9, 500) / 10}).cast(pl.Float32)
+    table.write_csv(path := tmp_path / "reference.csv")
+    assert value(f"{metric}(x)", table, keys={"reference": path}) == approx(0, abs=1e-7)
+
+
+def test_the_bins_of_a_flag_are_named_by_its_values():
+    result = only("psi(x) <= 0.1", {"x": [0, 1, 1, 1]}, keys={"reference": {"x": [0, 0, 0, 1]}})
+    assert "0, 75.0% to 25.0%" in result.note
+    assert "1, 25.0% to 75.0%" in result.note
+
+
+def test_times_have_a_distance():
+    days = [datetime(2027, 1, 1) + timedelta(days=n) for n in range(11)]
+    assert drift("ks_distance", days[1:], days[:-1]) == approx(0.1)
+    assert drift("wasserstein", days[1:], days[:-1]) == approx(24 * 3600)
 
 
 def test_missing_rate_knows_the_words_for_nothing_whatever_else_the_column_holds():
@@ -182,3 +233,10 @@ def test_a_baseline_table_that_lacks_a_query_never_passes():
     assert only("ndcg >= baseline", data, keys=keys, allow_missing="50%").value == 1
     keys["baseline"] = {"data": {"id": [1, 2, 3, 4], "y_score": [2, 1, None, 1]}}
     assert only("ndcg >= baseline", data, keys=keys).status == "pass"
+
+
+def test_a_query_that_spans_clusters_is_an_error():
+    data = {"y_true": [1, 0, 1, 0], "y_score": [1, 0, 0, 1], "q": [1, 1, 2, 2], "c": [1, 2, 2, 2]}
+    keys = {"columns": {"query": "q", "cluster": "c"}}
+    with refused("'q'", "several clusters", "'c'"):
+        only("ndcg >= 0.5", data, keys=keys, confidence=0.9)

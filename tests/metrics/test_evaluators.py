@@ -1,6 +1,9 @@
 """Users' own metrics work like the built-in ones."""
 
+from functools import partial
+
 import numpy as np
+import polars as pl
 import pytest
 from catalogue import KINDS
 from checking import cut_small, only, pairs, refused, results, scratch_catalogue, value  # noqa: F401
@@ -172,3 +175,147 @@ def test_two_with_one_signature_keep_their_own_values():
     modelcheck.evaluator(better="lower", name="third")(lambda target, *, n=1: 3)
     report = modelcheck.evaluate(["first >= 0", "second >= 0", "third >= 0"], pairs([5], [5]))
     assert [result.value for result in report.results] == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "annotation", [modelcheck.Column, modelcheck.Column | None, "modelcheck.Column"]
+)
+def test_a_parameter_may_name_a_column(annotation):
+    @own
+    def lost(target, prediction, *, amount: annotation):
+        return amount[(target == 1) & (prediction == 0)].sum()
+
+    data = pairs([1, 1, 0, 1], [0, 1, 0, 0], price=[30, 500, 7, 4], shop="a a b b")
+    assert [result.value for result in results("own(amount=price) >= 0", data, by="shop")] == [
+        30,
+        4,
+    ]
+    with refused("'prize'"):
+        value("own(prize)", data)
+    assert only("own(price) >= 0", data | {"price": [30, None, 7, 4]}).status == "inconclusive"
+
+
+def test_a_column_of_codes_arrives_as_text_and_is_shared_with_the_baseline():
+    @own
+    def agents_missed(target, prediction, *, agent: modelcheck.Column):
+        return sum(agent[target != prediction] == "007")
+
+    data = pairs([1, 1, 0], [0, 1, 1], id=[1, 2, 3], code="007 007 7")
+    keys = {"columns": {"id": "id"}, "baseline": {"data": {"id": [1, 2, 3], "y_pred": [0, 0, 0]}}}
+    result = only("own(code) <= baseline", data, keys=keys)
+    assert (result.value, result.compared_to) == (1, 2)
+
+
+def test_a_role_annotated_str_gets_the_cells_as_they_are():
+    seen = []
+
+    @own
+    def spy(target: str, prediction: "str"):
+        seen.extend([target.tolist(), prediction.tolist()])
+
+    value("own", pairs(["007", " Yes", "NA"], ["7", "1", "1.0"]))
+    assert seen == [["007", " Yes", "NA"], ["7", "1", "1.0"]]
+
+
+@pytest.mark.parametrize("labels", [["zebu", "ant", "moth"], [30, 10, 20]])
+def test_labels_come_in_the_order_of_the_score_columns(labels):
+    seen = []
+    own(lambda target, score, labels: seen.extend([target.tolist(), score.tolist(), labels]))
+    scores = [[0.7, 0.2, 0.1], [0.1, 0.6, 0.3], [0, 0, 1]]
+    value("own", {"y_true": labels, "y_score": np.array(scores)}, keys={"labels": labels})
+    assert seen == [labels, scores, labels]
+
+
+def test_of_two_labels_the_positive_is_code_1_and_comes_last():
+    seen = []
+    own(lambda target, score, labels: seen.extend([target.tolist(), score.tolist(), labels]))
+    data = {"y_true": ["spam", "ham"], "y_score": np.array([[0.9, 0.1], [0.2, 0.8]])}
+    value("own", data, keys={"labels": ["spam", "ham"], "positive": "spam"})
+    assert seen == [[1, 0], [[0.1, 0.9], [0.8, 0.2]], ["ham", "spam"]]
+
+
+of_each_row = modelcheck.evaluator(better="lower", name="own", per_row=True, bounds=(0, np.inf))
+
+
+@pytest.mark.parametrize("check", ["{} <= 1.5", "{} <= baseline", "{} <= overall"])
+def test_a_function_of_one_row_has_the_closed_interval_of_its_mean(check, monkeypatch):
+    of_each_row(lambda target, prediction: abs(prediction - target))
+    cut_small(monkeypatch, 64)
+    table = KINDS[4].table().with_columns(customer=pl.col("id") % 37)
+    keys = {
+        "columns": {"weight": "w", "cluster": "customer"},
+        "baseline": {"columns": {"prediction": "high"}},
+    }
+    mine, theirs = (
+        [
+            figure
+            for result in results(check.format(name), table, keys=keys, by="group", confidence=0.9)
+            for figure in (result.value, *result.interval, *(result.difference_interval or ()))
+        ]
+        for name in ("own", "mae")
+    )
+    assert mine == approx(theirs)
+
+
+def test_it_is_called_once_for_a_row_however_many_rules_use_it():
+    calls = []
+
+    @of_each_row
+    def spy(target: str):
+        calls.append(target)
+        return len(target)
+
+    data = {"y_true": [f"t{n}" for n in range(40)], "shop": [0, 1] * 20, "c": [*range(10)] * 4}
+    rules = [
+        "own <= 1",
+        {"check": "own <= overall", "by": "shop"},
+        {"check": "own <= 5", "where": "shop = 1"},
+    ]
+    modelcheck.evaluate(rules, data, confidence=0.9, columns={"cluster": "c"}).render("html")
+    assert sorted(calls) == sorted(data["y_true"])
+
+
+def test_a_row_without_a_value_is_never_left_out_of_the_mean():
+    of_each_row(lambda target: None if target > 5 else 0)
+    assert only("own <= 1", pairs([2, 9], None)).status == "inconclusive"
+
+
+def test_a_row_outside_the_bounds_is_an_error():
+    of_each_row(lambda target: target)
+    with refused("'own'", "-2", "bounds"):
+        value("own", pairs([-2, 9], None))
+
+
+def test_closures_partials_and_objects_each_keep_their_own_values():
+    def times(factor):
+        return lambda target: target * factor
+
+    class Judge:
+        def __call__(self, target):
+            return target * 4
+
+    thrice = partial(lambda target, *, factor: target * factor, factor=3)
+    for name, function in zip("abcd", [times(1), times(2), thrice, Judge()], strict=True):
+        modelcheck.evaluator(better="lower", name=name, per_row=True)(function)
+    report = modelcheck.evaluate([f"{name} >= 0" for name in "abcd"], pairs([5], None))
+    assert [result.value for result in report.results] == [5, 10, 15, 20]
+
+
+@pytest.mark.parametrize(
+    "size",
+    [abs, np.abs, lambda x: np.maximum(x, -x), lambda x: np.array([abs(float(n)) for n in x])],
+)
+def test_a_formula_need_not_be_smooth_to_get_the_right_interval(size):
+    tally = modelcheck.Sums({"total": lambda error: error})
+    modelcheck.metric(tally, better="lower", name="own")(lambda total, weight: size(total) / weight)
+    table = KINDS[4].table()
+    mine, theirs = (only(f"{name} <= 1", table, confidence=0.9) for name in ("own", "bias"))
+    assert theirs.interval[0] > 0
+    assert mine.interval == approx(theirs.interval, rel=1e-6)
+
+
+def test_a_family_is_only_a_heading_and_drops_no_weight():
+    tally = modelcheck.Sums({"total": lambda error: error})
+    declare = modelcheck.metric(tally, better="lower", name="own", family="Data")
+    declare(lambda total, weight: total / weight)
+    assert value("own", pairs([0, 0], [0, 10], w=[1, 9]), keys=WEIGHTED) == 9

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 import pytest
-from catalogue import ANIMALS, KIND, KINDS
+from catalogue import ANIMALS, KIND, KINDS, metric_name
 from checking import cut_small, only, scratch_catalogue  # noqa: F401
 from pytest import approx
 
@@ -281,3 +281,42 @@ def test_a_light_slice_is_not_lost_beside_a_heavy_one(kind):
     options = {"by": "group", "confidence": 0.9}
     alone, beside = (figures(kind, rows, "w", **options) for rows in (table.filter(west), table))
     assert {key: beside[key] for key in alone} == approx(alone)
+
+
+@over(KINDS)
+def test_a_miss_of_any_metric_is_drawn_and_explained(kind):
+    checks = {metric_name(rule["check"]): rule["check"] for rule in kind.rules("== 0.123")}
+    for start in range(0, len(checks), 20):  # no more misses than that are explained at once
+        some = [*checks.values()][start : start + 20]
+        report = modelcheck.evaluate(some, kind.table(), **kind.keys())
+        explanation = report.explain()
+        assert [miss.result.rule for miss in explanation.misses] == some
+        for page in (report.render("html"), explanation.render("html")):
+            assert all(metric_name(check) in page for check in some)
+
+
+@pytest.mark.parametrize(
+    ("kind", "check"),
+    [
+        ("two classes", "gini >= 0.9"),
+        ("two classes", "capture(20%) >= 0.5"),
+        ("amounts", "pearson >= 0.95"),
+        ("amounts", "spearman >= 0.95"),
+        ("amounts", "interval_score(low, high, 0.2) <= 5"),
+        ("grades", "kappa(weights=quadratic) >= 0.9"),
+        ("flips", "flip_rate <= 0.1"),
+        ("flips", "negative_flip_rate <= 0.1"),
+        ("tags", "f1(average=macro) >= 0.9"),
+        ("tags", "hamming_loss <= 0.1"),
+        ("survival", "c_index(event=died) >= 0.9"),
+    ],
+)
+def test_explain_finds_the_slice_whose_outputs_are_another_rows(kind, check):
+    kind = KIND[kind]
+    table = kind.table(rows=6000)
+    outputs = pl.col("^(y_pred|y_score|low|high)$")
+    spoilt = table.with_columns(
+        pl.when(pl.col("group") == "south").then(outputs.reverse()).otherwise(outputs)
+    )
+    (miss,) = modelcheck.evaluate(check, spoilt, **kind.keys()).explain().misses
+    assert "south" in miss.slices[0].where

@@ -5,9 +5,10 @@ from math import inf
 import numpy as np
 import polars as pl
 import pytest
-from catalogue import ANIMALS, KINDS, OF_ONE_SCORE, many_classes, metric_name
+from catalogue import ANIMALS, KIND, KINDS, OF_ONE_SCORE, many_classes, metric_name
 from checking import only, pairs, refused, results, value
 from pytest import approx
+from scipy import stats
 from sklearn import metrics as sk
 
 import modelcheck
@@ -65,6 +66,44 @@ def test_r2_does_not_cancel_far_from_zero():
     assert value("explained_variance", pairs(y, y + 1e9)) == approx(1)
 
 
+def test_pearson_does_not_cancel_far_from_zero():
+    x, y = np.random.default_rng(0).integers(0, 9, (2, 100))
+    assert value("pearson", pairs(x + 1e12, x + y - 1e12)) == approx(np.corrcoef(x, x + y)[0, 1])
+
+
+@pytest.mark.parametrize("weights", ["linear", "quadratic"])
+def test_a_weighted_kappa_goes_by_the_order_of_labels_or_of_the_numbers(weights):
+    table, metric = KIND["grades"].table(), f"kappa(weights={weights})"
+
+    def renamed(names):
+        return table.select(pl.col("y_true", "y_pred").replace_strict(range(1, 6), names))
+
+    expected, words = value(metric, table), ["never", "rarely", "at times", "often", "always"]
+    assert value(metric, renamed([-1, 2, 9, 10, 100])) == approx(expected)
+    assert value(metric, renamed(words), keys={"labels": words}) == approx(expected)
+    assert value(metric, renamed([5, 1, 3, 2, 4]), keys={"labels": [5, 1, 3, 2, 4]}) == approx(
+        expected
+    )
+    with refused("`labels`", "order"):
+        value(metric, renamed(words))
+
+
+def test_without_censoring_the_c_index_is_that_of_somers_d():
+    random = np.random.default_rng(0)
+    time = random.integers(0, 60, 3000)
+    score = random.integers(0, 90, 3000) - time
+    expected = (1 - stats.somersd(time, score).statistic) / 2
+    assert value("c_index(e)", scored(time, score) | {"e": np.ones(3000)}) == approx(expected)
+
+
+def test_rank_metrics_do_not_wrap_on_many_rows():
+    time = np.random.default_rng(0).permutation(140_000)
+    score = np.random.default_rng(1).normal(-time, 50_000)
+    data = {"y_true": time, "y_pred": score, "y_score": score, "e": np.ones(len(time))}
+    assert value("c_index(e)", data) == approx((1 - stats.kendalltau(time, score).statistic) / 2)
+    assert value("spearman", data) == approx(stats.spearmanr(time, score).statistic)
+
+
 def test_counts_do_not_wrap_on_many_rows():
     y = np.arange(200_000, dtype=np.int32) % 2
     data = pairs(y.astype(np.int8), y.astype(np.int8), y_score=y.astype(np.float32))
@@ -107,7 +146,7 @@ def scored(targets, scores):
         ("kappa", pairs([1, 1], [1, 1]), "class"),
         *[
             (metric, scored([label] * 2, [0.2, 0.7]), "one class")
-            for metric in ("roc_auc", "average_precision", "ks", "recall_at_fpr(0.1)")
+            for metric in ("roc_auc", "average_precision", "ks", "recall_at_fpr(0.1)", "lift(0.5)")
             for label in (0, 1)
         ],
         *[
@@ -127,6 +166,18 @@ def scored(targets, scores):
         ("mase(scale=s)", pairs([1, 2], [1, 2], s=[0, 1]), "scale"),
         ("mase(scale=s)", pairs([1, 2], [2, 2], s=[-1, 1]), "scale"),
         ("coverage(lower=a, upper=b)", pairs([1, 2], None, a=[0, 3], b=[2, 1]), "lower"),
+        ("interval_score(a, b, 0.1)", pairs([1, 2], None, a=[0, 3], b=[2, 1]), "lower"),
+        ("kappa(weights=linear)", pairs([3, 3], [3, 3]), "class"),
+        ("kappa(weights=quadratic)", pairs([3, 3], [3, 3]), "class"),
+        *[
+            (metric, data, "constant")
+            for metric in ("pearson", "spearman")
+            for data in (pairs([0.1] * 7, range(7)), pairs(range(7), [0.1] * 7), pairs([1], [2]))
+        ],
+        ("c_index(e)", scored([1, 2], [2, 1]) | {"e": [0, 1]}, "before another"),
+        ("c_index(e)", scored([1, 1], [2, 1]) | {"e": [1, 1]}, "before another"),
+        ("c_index(e)", scored([1, 2], [2, 1]) | {"e": [1, 2]}, "neither 0 nor 1"),
+        ("top_k_accuracy(2)", scored([0, 1], [0.9, 0.1]), "number of labels"),
         ("mse", pairs([1e200, 0.0], [-1e200, 0.0]), "too large for a float"),
     ],
 )
@@ -173,6 +224,13 @@ def test_an_infinite_value_spoils_its_own_slice_whatever_may_be_missing(
         ("recall_at_precision(0.7)", scored([1] * 7 + [0] * 3, [0.5] * 10), 1),
         ("recall_at_fpr(0)", scored([1, 1, 0], [0.9, 0.5, 0.5]), 0.5),
         ("precision_at_recall(1)", scored([1, 0, 1, 0], [0.9, 0.5, 0.4, 0.1]), 2 / 3),
+        ("capture(25%)", scored([1, 0, 0, 1], [0.5] * 4), 0.25),
+        ("capture(50%)", scored([1, 1, 0, 0], [0.9, 0.5, 0.5, 0.1]), 0.75),
+        ("lift(1%)", scored([1, 0, 0, 0], [0.9, 0.5, 0.5, 0.1]), 4),
+        ("gini", scored([1, 0], [0.1, 0.9]), -1),
+        ("kappa(weights=linear)", pairs("a b b", "a b a"), 0.4),  # two words need no order
+        ("c_index(e)", scored([1, 1], [2, 1]) | {"e": ["yes", "no"]}, 1),
+        ("c_index(e)", scored([1, 2, 3], [7] * 3) | {"e": [True] * 3}, 0.5),
         ("precision(average=macro)", pairs("a b c", "a b b"), 0.5),  # c is 0/0, so 0
         ("fnr(average=macro)", pairs("a b b", "a b c"), 0.5),  # c is 0/0, so 1
         ("recall(average=macro)", pairs("a b b", "a b c"), 0.5),
