@@ -3,18 +3,21 @@
 # reference: validation.parquet
 columns: {target: y_true, score: y_score, time: ts}
 timezone: UTC
+last: 1d
+contract:
+  y_score: {type: number, min: 0, max: 1}
 rules:
-  # Is the feed alive?
-  - age(ts) <= 24h
-  - {check: rows >= 100, every: day, last: 7d}
-  - {check: missing_rate(y_score) <= 0, last: 1d}
+  # Is the feed alive? `usual` is the same day of earlier weeks, and needs three of them.
+  - rows >= usual * 0.7
+  - {check: rows >= 1, by: group}
 
-  # Have the scores moved? This needs no labels, so it is the earliest warning.
-  - {check: psi(y_score) <= 0.2, last: 7d, severity: warn}
+  # These need no labels, so they are the earliest warning.
+  - {check: psi(y_score) <= 0.2, against: usual, severity: warn}
+  - {check: estimated(roc_auc) >= reference - 0.05, last: 7d}
 
-  # Is the model still good? Only a miss that chance cannot explain closes the gate.
+  # Is the model still good? Only a run of misses that chance cannot explain closes the gate.
   - check: roc_auc >= reference - 0.05
-    last: 28d
+    every: day
+    last: 12w
     delay: 14d                     # how long labels take to arrive
-    confidence: 0.95
-    benefit_of_doubt: true
+    sequential: true

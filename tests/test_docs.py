@@ -18,18 +18,26 @@ from modelcheck.metrics.registry import CATALOGUE
 from modelcheck.rules.load import load_suite
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-GUIDES = ["model-tests", "release-gate", "scheduled-checks"]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+GUIDES = ["model-tests", "release-gate", "scheduled-checks", "contracts"]
 RECIPES = ROOT / "examples/recipes"
 
 
+def fenced(page):
+    return re.findall(r"(?ms)^```(\w+)\n(.*?)^```$", page.read_text(encoding="utf-8"))
+
+
 def blocks(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", page.read_text(encoding="utf-8"))
+    return [text for marked, text in fenced(page) if marked == language]
+
+
+def relative(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def pages_with(language):
     having = [page for page in PAGES if blocks(page, language)]
-    return pytest.mark.parametrize("page", having, ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", having, ids=relative)
 
 
 def shell(command, folder, **variables):
@@ -44,7 +52,7 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     before = dict(CATALOGUE)
     yield
-    for name in [name for name, one in CATALOGUE.items() if one.family == "Custom"]:
+    for name in [name for name, metric in CATALOGUE.items() if metric.family == "Custom"]:
         if name not in before:
             del CATALOGUE[name]
 
@@ -71,17 +79,54 @@ def test_python_in_the_manual_runs(page):
     exec(compile(code, page.name, "exec"), {"__name__": "manual"})
 
 
+def follow(page, folder, rule_file=None):
+    """Do what a page says, as its reader would, and compare what is printed with what it shows."""
+    assert blocks(page, "sh")
+    for language, text in fenced(page):
+        if language == "sh":
+            for command in text.splitlines():
+                if command.startswith("cd "):
+                    folder /= command.removeprefix("cd ")
+                    continue
+                done = shell(command, folder)
+                status = int(command.partition("# exits ")[2] or 0)
+                assert done.returncode == status, done.stdout + done.stderr
+        elif language == "text":
+            for passage in text.split("...\n"):
+                assert passage.rstrip() in done.stdout
+        elif language == "yaml" and rule_file:
+            (folder / rule_file).write_text(text)
+        elif language == "diff":
+            old, new = (line[1:] for line in text.splitlines())
+            (script,) = folder.glob("*.py")
+            script.write_text(script.read_text().replace(old, new))
+
+
+def test_the_tutorial_goes_from_red_to_green(tmp_path):
+    follow(ROOT / "docs/tutorial.md", tmp_path, "fraud.modelcheck.yaml")
+
+
 @pytest.mark.parametrize("guide", GUIDES)
-def test_commands_in_the_guides_run(guide, tmp_path):
+def test_a_guide_shows_what_its_commands_print(guide, tmp_path):
     (tmp_path / "tests").mkdir()
-    commands = "".join(blocks(ROOT / f"docs/{guide}.md", "sh")).splitlines()
-    assert commands
-    for command in commands:
-        done = shell(command, tmp_path)
-        assert done.returncode == command.endswith("# exits 1"), done.stdout + done.stderr
+    follow(ROOT / f"docs/{guide}.md", tmp_path)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    ("guide", "name"),
+    [("scheduled-checks", "nightly"), ("contracts", "contract"), ("release-gate", "release")],
+)
+def test_a_guide_shows_the_rule_file_of_its_example(guide, name):
+    (file,) = Path("examples", name).glob("*.yaml")
+    assert blocks(ROOT / f"docs/{guide}.md", "yaml")[0] == file.read_text()
+
+
+def test_the_index_lists_every_page():
+    linked = set(re.findall(r"\]\(([\w-]+\.md)", (ROOT / "docs/README.md").read_text()))
+    assert linked == {page.name for page in ROOT.glob("docs/*.md")} - {"README.md"}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=relative)
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
     for path, anchor in links:
@@ -126,8 +171,8 @@ def test_the_trained_model_passes_in_pytest(pytester):
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
 
 
-def starter_table(name, noise):
-    random, rows = np.random.default_rng(0), 6000
+def starter_table(name, noise, seed=0):
+    random, rows = np.random.default_rng(seed), 6000
     classes = 3 if name == "many-classes" else 2
     truth = random.integers(0, classes, rows)
     evidence = np.exp((np.eye(classes)[truth] * 3 + random.normal(0, noise, (rows, classes))) * 3)
@@ -150,13 +195,25 @@ def starter_table(name, noise):
     }
 
 
-@pytest.mark.parametrize("file", sorted(ROOT.glob("rules/*.yaml")), ids=lambda file: file.name)
+CONTRACT = ROOT / "rules/contract.modelcheck.yaml"
+
+
+@pytest.mark.parametrize("file", sorted({*ROOT.glob("rules/*.yaml")} - {CONTRACT}), ids=relative)
 def test_a_starter_file_tells_a_good_model_from_a_bad_one(file):
     name = file.name.partition(".")[0]
     good, bad = starter_table(name, noise=1), starter_table(name, noise=20)
-    reference = good if name == "monitoring" else None
+    reference = starter_table(name, noise=1, seed=1) if name == "monitoring" else None
     modelcheck.assert_passes(file, data=good, reference=reference, now=NOW)
     assert not modelcheck.evaluate(file, data=bad, reference=reference, now=NOW)
+
+
+def test_the_contract_starter_finds_each_bad_cell():
+    row = {"country": "DE", "code": "AB-1234", "price": 9.5, "ordered": NOW, "shipped": NOW}
+    orders = [{"order_id": number, **row} for number in range(100)]
+    modelcheck.assert_passes(CONTRACT, data=orders)
+    orders[3]["country"], orders[5]["price"], orders[8]["shipped"] = "XX", -1.0, NOW - timedelta(1)
+    rows = modelcheck.evaluate(CONTRACT, data=orders).failing_rows()
+    assert rows["order_id"].to_list() == [3, 5, 8]
 
 
 def test_the_cron_recipe_prints_a_miss_and_feeds_the_alerts(tmp_path):
@@ -171,5 +228,5 @@ def test_the_cron_recipe_prints_a_miss_and_feeds_the_alerts(tmp_path):
 def test_the_airflow_recipe_judges_the_night_of_its_run():
     lines = re.findall(r'(?m)^ +"(.*)"$', (RECIPES / "airflow_dag.py").read_text())
     folder = example("nightly")
-    for night, status in [("2026-04-01T06:15:00+00:00", 0), ("2026-07-01T06:15:00+00:00", 1)]:
+    for night, status in [("2026-04-01T06:15:00+00:00", 0), ("2026-06-05T06:15:00+00:00", 1)]:
         assert shell(re.sub("{{.*}}", night, "".join(lines)), folder).returncode == status

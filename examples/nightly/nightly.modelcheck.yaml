@@ -1,18 +1,24 @@
-name: churn nightly
-data: scores.parquet
+name: churn
+owner: growth
+data: scores
 reference: validation.parquet
 columns: {target: churned, score: p_churn, time: scored_at}
+last: 1d
+contract:
+  p_churn: {type: number, min: 0, max: 1}
 rules:
-  # These need no outcomes, so they look at the newest rows.
-  - age(scored_at) <= 24h
-  - {check: rows >= 200, last: 1d}
-  - {check: missing_rate(p_churn) <= 0, last: 1d}
-  - {check: psi(tenure_months) <= 0.2, last: 7d, severity: warn}
-
-  - name: still ranks customers well
-    check: roc_auc >= reference - 0.05
-    every: week
+  - {name: volume, check: rows >= usual * 0.7}
+  - {name: every country reports, check: rows >= 1, by: country, slices: [DE, FR, BR]}
+  - name: drift
+    check: psi(each) <= 0.2
+    for_each: [tenure_months, p_churn]
+    against: usual
+  - name: expected ranking
+    check: estimated(roc_auc) >= reference - 0.03
+    last: 7d
+  - name: measured ranking
+    check: roc_auc >= reference - 0.03
+    every: day
     last: 12w
     delay: 14d
-    confidence: 0.95
-    benefit_of_doubt: true
+    sequential: true
