@@ -153,7 +153,7 @@ def test_the_catalogue_page_is_current():
 
 
 def test_the_textbook_cases_give_their_published_values():
-    values = [result.value for result in modelcheck.assert_passes(example("textbook")).results]
+    values = [result.value for result in modelcheck.evaluate(example("textbook")).results]
     expected = [139 / 176, 0.861, 139 / 241, 2.5134005, 1.3805, 12 / 20, 6 / 11, 6 / 9]
     assert values == pytest.approx(expected)
 
@@ -203,7 +203,7 @@ def test_a_starter_file_tells_a_good_model_from_a_bad_one(file):
     name = file.name.partition(".")[0]
     good, bad = starter_table(name, noise=1), starter_table(name, noise=20)
     reference = starter_table(name, noise=1, seed=1) if name == "monitoring" else None
-    modelcheck.assert_passes(file, data=good, reference=reference, now=NOW)
+    assert modelcheck.evaluate(file, data=good, reference=reference, now=NOW)
     assert not modelcheck.evaluate(file, data=bad, reference=reference, now=NOW)
 
 
