@@ -48,7 +48,9 @@ def first_call(setup, call, folder, python=sys.executable):
 
 
 def gate(metrics, data):
-    return f"[r.value for r in evaluate({[f'{metric} >= 0' for metric in metrics]}, {data}).results]"
+    return (
+        f"[r.value for r in evaluate({[f'{metric} >= 0' for metric in metrics]}, {data}).results]"
+    )
 
 
 def compare(job, ours, peer, theirs):

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from modelcheck.arrays import Array, Groups
+from modelcheck.arrays import Array
 from modelcheck.errors import ModelcheckError
 from modelcheck.metrics.declaration import Metric, Values
 from modelcheck.rows import LabelSets, overlap
@@ -35,9 +35,8 @@ def of_label_sets(
         return metric
 
     def of_each_row(target: LabelSets, prediction: LabelSets) -> Array:
-        rows, _, outcome = overlap(target, prediction)
-        tp, fp, fn = Groups(len(target), len(rows), rows).table(outcome, 3).T
-        counts = {"tp": tp, "fp": fp, "fn": fn, "tn": classes - tp - fp - fn}
+        counts = overlap(target, prediction).by_row
+        counts = counts | {"tn": classes - sum(counts.values())}
         given = {"sums": counts, "known": known, **counts, **dict(arguments)}
         values = call(metric.of_label_sets or metric.formula, lambda name: given.get(name, ABSENT))
         # As in any average, a ratio that is 0/0 counts as the worst value.

@@ -1,21 +1,23 @@
 """True and false positives and negatives, for rows that have one label and for sets of labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from modelcheck.arrays import Array, Groups, starts_of
+from modelcheck.lazy import lazy
 
-OUTCOMES = ("tp", "fp", "fn")
+OUTCOMES = ("fp", "fn", "tp", "tp again")  # a label that both sets hold has two entries
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LabelSets:
     """A set of labels for each row. It takes room only for the labels that are there."""
 
     sizes: Array
     codes: Array  # those of the first row, then those of the second, and so on
+    overlaps: dict["LabelSets", "Overlap"] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -52,22 +54,63 @@ def differ(first: Array | LabelSets, second: Array | LabelSets) -> Array:
     """Whether each row's two labels, or two sets of them, differ."""
     if not (isinstance(first, LabelSets) and isinstance(second, LabelSets)):
         return np.asarray(first != second)
-    rows, _, outcome = overlap(first, second)
-    return np.bincount(rows[outcome > 0], minlength=len(first)) > 0
+    counts = overlap(first, second).by_row
+    return np.asarray(counts["fp"] + counts["fn"] > 0)
 
 
-def overlap(target: LabelSets, prediction: LabelSets) -> tuple[Array, Array, Array]:
-    """For each label in either set of a row: that row, the label, and its place in OUTCOMES."""
-    marked = [
-        (np.arange(len(sets)) << 17).repeat(sets.sizes) | sets.codes.astype(np.intp) << 1 | side
-        for side, sets in enumerate((prediction, target))
-    ]
-    ordered = np.sort(np.concatenate(marked))
-    first = starts_of(ordered >> 1)
-    last = np.append(first[1:], len(ordered))[: len(first)] - 1
-    predicted, true = 1 - (ordered.take(first) & 1), ordered.take(last) & 1
-    pairs = ordered.take(first) >> 1
-    return pairs >> 16, pairs & 0xFFFF, 2 * (1 - predicted) + (1 - true)
+@dataclass(frozen=True)
+class Overlap:
+    """An entry for each label of each row's target, and one for each of its prediction."""
+
+    rows: Groups
+    labels: Array
+    outcomes: Array  # the place in OUTCOMES
+
+    @staticmethod
+    def of(target: LabelSets, prediction: LabelSets) -> "Overlap":
+        """One sort of (row, label, side) brings the two entries of a shared label together."""
+        bits = int(max(target.codes.max(initial=0), prediction.codes.max(initial=0))).bit_length()
+        dtype = np.uint32 if len(target) << bits < 1 << 31 else np.uint64
+        starts = np.arange(len(target), dtype=dtype) << bits
+        both = (prediction, target)
+        keys = np.concatenate([starts.repeat(x.sizes) | x.codes.astype(dtype) for x in both])
+        keys <<= 1
+        keys[len(prediction.codes) :] |= 1
+        keys.sort()
+        if (keys[1:] == keys[:-1]).any():  # a list names a label twice
+            keys = keys.take(starts_of(keys))
+        outcomes = keys.astype(np.uint8) & 1
+        keys >>= 1
+        is_shared = (keys[1:] == keys[:-1]).view(np.uint8) * 2
+        outcomes[1:] += is_shared
+        outcomes[:-1] += is_shared
+        rows = Groups(len(target), len(keys), (keys >> bits).astype(np.int32))
+        return Overlap(rows, (keys & (1 << bits) - 1).astype(np.int16), outcomes)
+
+    @lazy
+    def by_row(self) -> dict[str, Array]:
+        """Each row's own `tp`, `fp` and `fn`."""
+        return _named(self.rows.table(self.outcomes, len(OUTCOMES)))
+
+    def by_label(self, slices: Groups, classes: int, weight: Array | None) -> dict[str, Array]:
+        """Those of each slice (down) and label (across)."""
+        rows = self.rows.indices
+        cells = slices.take(rows).within(self.labels, classes)
+        table = cells.table(self.outcomes, len(OUTCOMES), None if weight is None else weight[rows])
+        return _named(table.reshape(-1, classes, len(OUTCOMES)))
+
+
+def overlap(target: LabelSets, prediction: LabelSets) -> Overlap:
+    """It is kept with the targets, so that all the metrics of a batch share one sort."""
+    if prediction is target:  # to keep it would keep the sets alive
+        return Overlap.of(target, target)
+    if prediction not in target.overlaps:
+        target.overlaps[prediction] = Overlap.of(target, prediction)
+    return target.overlaps[prediction]
+
+
+def _named(table: Array) -> dict[str, Array]:
+    return {name: table[..., OUTCOMES.index(name)] for name in ("tp", "fp", "fn")}
 
 
 def confusion(
@@ -80,10 +123,7 @@ def confusion(
     """`tp`, `fp`, `fn` and `tn`: for each slice (down), each label (across) against the rest."""
     if isinstance(target, LabelSets) or isinstance(prediction, LabelSets):
         assert isinstance(target, LabelSets) and isinstance(prediction, LabelSets)
-        rows, labels, outcome = overlap(target, prediction)
-        weights = None if weight is None else weight.take(rows)
-        table = slices.take(rows).table(labels * 3 + outcome, 3 * classes, weights)
-        tp, fp, fn = table.reshape(-1, classes, 3).transpose(2, 0, 1)
+        tp, fp, fn = overlap(target, prediction).by_label(slices, classes, weight).values()
         whole = slices.sum(weight)
     else:
         wrong = target != prediction

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelcheck.arrays import Array, Groups
+from modelcheck.arrays import Array
 from modelcheck.errors import ModelcheckError, some
 from modelcheck.rows import InputKind, LabelSets, RowCounts, confusion, overlap
 from modelcheck.tallies.base import Gradient, Tally, Totals, Traits
@@ -42,9 +42,9 @@ class ConfusionCounts(Tally):
         groups, (target, prediction), tn = rows.groups, self._labels(rows), gradient["tn"]
         tp, fp, fn = ((gradient[name] - tn).ravel() for name in ("tp", "fp", "fn"))
         if isinstance(target, LabelSets) and isinstance(prediction, LabelSets):
-            row, label, outcome = overlap(target, prediction)
-            cells = groups.take(row).within(label, tn.shape[1]).indices
-            own = Groups(groups.rows, len(row), row).sum(np.stack([tp, fp, fn])[outcome, cells])
+            entries = overlap(target, prediction)
+            cells = groups.take(entries.rows.indices).within(entries.labels, tn.shape[1]).indices
+            own = entries.rows.sum(np.stack([fp, fn, tp, 0 * tp])[entries.outcomes, cells])
         else:
             true, predicted = (
                 groups.within(np.asarray(x), tn.shape[1]) for x in (target, prediction)

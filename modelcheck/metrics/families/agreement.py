@@ -113,4 +113,4 @@ def negative_flip_rate(target: Values, prediction: Values, baseline: Values) -> 
 
     those rows / all rows
     """
-    return differ(prediction, target) & ~differ(baseline, target)
+    return differ(target, prediction) & ~differ(target, baseline)
