@@ -65,6 +65,17 @@ def _at_least(strict: Limit, lax: Limit, scales: bool = False) -> bool:
     return min(gains) >= 0 and is_clear
 
 
+def may_meet_zero(rule: Rule) -> bool:
+    """Whether a count of 0 could pass in some slice. A duration is never 0 for lack of rows."""
+    if rule.check.metric.unit == "seconds":
+        return False
+    own = [(_limit(rule, entry),) for entry in rule.slice_limits]
+    above_zero = {Limit(">", 0)}
+    return not all(
+        _implies(_one_sided(each), above_zero, False) for each in [rule.check.limits, *own]
+    )
+
+
 def _in_words(limits: tuple[Limit, ...]) -> str:
     def side(limit: Limit) -> str:
         if not limit.anchor:

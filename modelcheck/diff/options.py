@@ -8,7 +8,7 @@ from datetime import date
 
 from modelcheck.diff.changes import Change, Kind, change, percent, shown
 from modelcheck.diff.contracts import clause_changes
-from modelcheck.diff.limits import limit_changes, slice_limit_changes
+from modelcheck.diff.limits import limit_changes, may_meet_zero, slice_limit_changes
 from modelcheck.diff.meaning import differing, sql_meaning
 from modelcheck.diff.usage import Usage
 from modelcheck.rules.suite import Opaque, Rule, Suite, Waiver
@@ -119,11 +119,13 @@ def _more_slices(rule: Rule) -> tuple[Kind, str | None]:
     diluted = {
         "allow_failing": rule.allow_failing,
         "benefit_of_doubt": rule.benefit_of_doubt,
-        "skip_below": rule.skip_below and rule.waive,
+        "waive": rule.waive,
         f"{rule.check.aggregate}(...)": rule.check.aggregate,
+        "except": rule.for_each and rule.for_each.excluded,
+        "a limit that 0 rows may meet": rule.check.metric.watches_slices and may_meet_zero(rule),
     }
     for option in (option for option, is_on in diluted.items() if is_on):
-        return "changed", f"With {option}, more slices can excuse a miss"
+        return "changed", f"With {option}, more slices can let a table pass"
     return "tighter", None
 
 

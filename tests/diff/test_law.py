@@ -38,7 +38,7 @@ def limit(number, **key):
 
 OPTIONS = {
     "severity": ["warn"],
-    "where": ["x > 0", "x > 1"],
+    "where": ["x > 1", "g = 'c'"],
     "skip_below": [3, 8],
     "allow_failing": [0.34, 0.5],
     "allow_missing": [0.1, 0.4],
@@ -58,7 +58,9 @@ CONTRACT = {
     "g": {"values": [["a", "b", "c"], ["a", "b", "c", "NA"], ["a", "b"]], "pattern": ["[a-c]"]},
 }
 SHARED = {"missing": [0.1, 0.5], "tolerate": [0.1, 0.4], "severity": ["warn"]}
+FIXED = {"baseline": {"columns": {"prediction": "old"}}, "columns": {"time": "ts"}}
 TOP_LEVEL = {"allow_missing": [0.2], "missing": [["?"], ["?", "NA"]], "extra_columns": ["error"]}
+EDITS = [*OPTIONS, "top level", "rules", *["check", "contract"] * 3]
 
 
 def vary(draw, keys, choices):
@@ -75,34 +77,32 @@ def vary_check(draw, rule):
 
 def new_rule(draw):
     rule = {"form": draw.choice(list(CHECKS)), **({"by": "g"} if draw.random() < 0.7 else {})}
+    rule |= draw.choice([{}, {}, {"every": "day"}, {"every": "day", "sequential": True}])
     vary_check(draw, rule)
     for _ in range(draw.randint(0, 4)):
         vary(draw, rule, OPTIONS)
     return rule
 
 
-def edit(draw, keys):
-    rule, column = draw.choice(keys["rules"]), draw.choice(list(CONTRACT))
-    match draw.randrange(10):
-        case 0 | 1 | 2:
+def edit(draw, keys, what):
+    rule, column = keys["rules"][0], draw.choice(list(CONTRACT))
+    match what:
+        case "check":
             vary_check(draw, rule)
-        case 3 | 4 | 5 | 6:
-            vary(draw, rule, OPTIONS)
-        case 7:
-            vary(
-                draw,
-                keys.setdefault("contract", {}).setdefault(column, {}),
-                CONTRACT[column] | SHARED,
-            )
-        case 8:
+        case "contract":
+            own = keys.setdefault("contract", {}).setdefault(column, {})
+            vary(draw, own, CONTRACT[column] | SHARED)
+        case "top level":
             vary(draw, keys, TOP_LEVEL)
-        case _:
+        case "rules":
             keys["rules"] = [*keys["rules"][draw.randrange(2) :], new_rule(draw)]
+        case option:
+            vary(draw, rule, {option: OPTIONS[option]})
 
 
 def saved(keys, name):
     rules = [{key: rule[key] for key in rule if key != "form"} for rule in keys["rules"]]
-    text = yaml.safe_dump(keys | {"rules": rules, "baseline": {"columns": {"prediction": "old"}}})
+    text = yaml.safe_dump(keys | {"rules": rules, **FIXED})
     Path(name).write_text(text)
     return Path(name)
 
@@ -125,7 +125,7 @@ def table(draw):
         "old": [y if draw.random() < 0.7 else 1 - y for y in truth],
         "g": [cell(draw.choice(groups), "NA") for _ in truth],
         "x": [cell(draw.randrange(5)) for _ in truth],
-        "ts": [NOW - timedelta(hours=row + 1) for row in range(rows)],
+        "ts": [NOW - timedelta(hours=2 * row + 1) for row in range(rows)],
     }
 
 
@@ -136,16 +136,16 @@ def passes(file, data):
         return False
 
 
-def verdicts(seed, pairs):
+def verdicts(seed, rounds):
     """For random edits that `diff` lets through, whether the old and the new file pass a table."""
     draw, seen = random.Random(seed), Counter()
-    while pairs:
+    for what in EDITS * rounds:
         old = {"rules": [new_rule(draw)]}
-        for _ in range(draw.randint(0, 3)):
-            edit(draw, old)
+        for earlier in [*draw.choices(EDITS, k=draw.randrange(3)), what]:
+            edit(draw, old, earlier)
         new = copy.deepcopy(old)
-        for _ in range(draw.randint(1, 2)):
-            edit(draw, new)
+        for later in [what, *draw.choices(EDITS, k=draw.choice([0, 0, 1]))]:
+            edit(draw, new, later)
         files = saved(old, "old.yaml"), saved(new, "new.yaml")
         try:
             changes = changes_between(*files)
@@ -153,7 +153,6 @@ def verdicts(seed, pairs):
             continue
         if old == new or not all(change.is_safe for change in changes):
             continue
-        pairs -= 1
         for data in (table(draw) for _ in range(6)):
             outcome = tuple(passes(file, data) for file in files)
             assert outcome != (False, True), (old, new, data)
@@ -164,5 +163,5 @@ def verdicts(seed, pairs):
 @pytest.mark.slow
 def test_no_table_passes_the_new_file_and_fails_the_old(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    seen = verdicts(seed=0, pairs=120)
+    seen = verdicts(seed=0, rounds=30)
     assert min(seen[True, True], seen[True, False], seen[False, False]) >= 20, seen

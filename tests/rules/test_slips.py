@@ -207,9 +207,9 @@ def test_an_array_of_one_column_is_that_column(shaped):
     assert value("mae", {"y_true": [1.0, 2.0], "y_pred": shaped([2.0, 4.0])}) == 1.5
 
 
-@pytest.mark.parametrize(("width", "remedy"), [(2, "[:, 1]"), (3, "argmax(1)")])
-def test_a_wider_array_gets_advice_that_fits(width, remedy):
-    with refused(remedy):
+@pytest.mark.parametrize("width", [2, 3])
+def test_a_wider_array_gets_advice_that_fits(width):
+    with refused(f"a matrix of {width} columns", "its own column", "as the score"):
         value("mae", {"y_true": [1, 2], "y_pred": np.ones((2, width))})
 
 
