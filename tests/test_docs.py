@@ -179,10 +179,16 @@ def starter_table(name, noise, seed=0):
     scores = evidence / evidence.sum(axis=1, keepdims=True)
     amount = random.uniform(10, 30, rows)
     forecast = amount + random.normal(0, noise, rows)
-    numbers = name in ("regression", "forecasting")
+    labels = truth, scores.argmax(axis=1)
+    target, prediction = {
+        "regression": (amount, forecast),
+        "forecasting": (amount, forecast),
+        "text-answers": [np.array(["Paris", "New York", "Rome"])[codes] for codes in labels],
+        "tags": [[[f"tag{code}", "news"] for code in codes] for codes in labels],
+    }.get(name, labels)
     return {
-        "y_true": amount if numbers else truth,
-        "y_pred": forecast if numbers else scores.argmax(axis=1),
+        "y_true": target,
+        "y_pred": prediction,
         "y_score": scores[:, 1],
         **{f"p_{label}": scores[:, label] for label in range(classes)},
         "p10": forecast - 1.28,
