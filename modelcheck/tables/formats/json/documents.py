@@ -10,16 +10,19 @@ import polars as pl
 from modelcheck.errors import ModelcheckError, some
 from modelcheck.tables.formats.frames import scan_frame, scan_records
 from modelcheck.tables.formats.header_line import count_wanted
-from modelcheck.tables.formats.json.inspect_logs import is_log, refuse_incomplete
+from modelcheck.tables.formats.json import inspect_logs, promptfoo_logs
 from modelcheck.tables.formats.json.paths import follow, parse_path, paths_in, spelt
 from modelcheck.tables.formats.scans import Scan, are_words
 
 
 def scan_document(name: str, document: Any, records: str | None, wanted: frozenset[str]) -> Scan:
-    """A list of records, an object of columns, pandas' `split` and `table`, or Inspect's log."""
-    if is_log(document):
-        refuse_incomplete(name, document)
-        records = records or "samples"
+    """A list of records, an object of columns, pandas' `split` and `table`, or a tool's log."""
+    if inspect_logs.is_log(document):
+        inspect_logs.refuse_incomplete(name, document)
+        document, records = inspect_logs.without_errored_output(document), records or "samples"
+    elif promptfoo_logs.is_log(document):
+        promptfoo_logs.refuse_incomplete(name, document)
+        records = records or "results.results"
     if records is not None:
         document = records_at(name, document, records)
     elif isinstance(document, dict) and isinstance(rows := document.get("data"), list):

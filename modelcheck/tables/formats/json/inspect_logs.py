@@ -50,6 +50,15 @@ def refuse_incomplete(name: str, log: dict[str, Any]) -> None:
         )
 
 
+def without_errored_output(log: dict[str, Any]) -> dict[str, Any]:
+    """Inspect gives a sample that errored an empty completion, which would pass for an answer."""
+    samples = [
+        sample | {"output": None} if sample.get("error") else sample
+        for sample in log.get("samples") or ()
+    ]
+    return log | {"samples": samples}
+
+
 def _unfinished(name: str, status: object) -> ModelcheckError:
     return ModelcheckError(
         f"{name}: the Inspect run did not finish: its status is {str(status)[:60]!r}. "
