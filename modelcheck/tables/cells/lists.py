@@ -10,6 +10,8 @@ import polars as pl
 from modelcheck.tables.cells.text import as_text, as_text_by_value, computed, is_empty
 
 LIST = pl.List(pl.String)
+POSITIONS = pl.List(pl.Int32)  # of the ones in each row of a 0/1 matrix
+_MATRIX_COLUMN = "matrix column {}"
 
 _BARE = r"-?[0-9]+(?:\.[0-9]*)?(?:[eE][+-]?[0-9]+)?|[tT]rue|[fF]alse|null|None|nan|NaN"
 _ITEM = rf"""(?s:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|{_BARE})"""
@@ -34,6 +36,8 @@ def flag_widths(values: pl.Series) -> pl.Series | None:
         return values.str.count_matches(_FLAG).unique().drop_nulls()
     assert isinstance(values.dtype, pl.List | pl.Array)
     inner = values.dtype.inner
+    if width := _sparse_width(values):
+        return pl.Series([width])
     if inner != pl.Boolean:
         if not inner.is_numeric():
             return None
@@ -58,7 +62,9 @@ def as_lists(values: pl.Series) -> pl.Series:
     if isinstance(values.dtype, pl.Array):
         values = values.arr.to_list()
     if isinstance(values.dtype, pl.List):
-        return _with_items(values, as_text_by_value(_items(values)))
+        spelt = as_text_by_value(items := _items(values))
+        is_unchanged = spelt.equals(items, check_dtypes=True) and not spelt.has_nulls()
+        return values if is_unchanged else _with_items(values, spelt)
     text = values if values.dtype == pl.String else as_text(values)
     simple = text.str.contains(_SIMPLE_LIST)
     if simple.all():
@@ -77,6 +83,8 @@ def as_lists(values: pl.Series) -> pl.Series:
 
 def positions(values: pl.Series, width: int) -> pl.Series:
     """The rows of a 0/1 matrix as lists of the positions that hold 1."""
+    if _sparse_width(values):
+        return values.to_physical().cast(POSITIONS)
     if not values.dtype.is_nested():
         values = as_lists(values)
     items, lacking = _items(values), values.is_null().to_numpy().copy()
@@ -86,9 +94,23 @@ def positions(values: pl.Series, width: int) -> pl.Series:
     present = np.flatnonzero(~lacking)
     rows, columns = np.divmod(is_one.arg_true().to_numpy(), width)
     lacking[present[is_empty(items).arg_true().to_numpy() // width]] = True
-    names = pl.int_range(width, eager=True).cast(pl.String)
     lengths = np.bincount(present[rows], minlength=len(values))
-    return _lists(names.gather(columns), pl.Series(lengths), pl.Series(lacking))
+    return _lists(pl.Series(columns, dtype=pl.Int32), pl.Series(lengths), pl.Series(lacking))
+
+
+def sparse_rows(columns: pl.Series, lengths: pl.Series, width: int) -> pl.Series:
+    """A 0/1 matrix that takes room only for its ones: each row lists the columns that hold 1.
+
+    The type names every column, and so keeps the width.
+    """
+    names = pl.Enum([_MATRIX_COLUMN.format(position) for position in range(width)])
+    return _lists(pl.Series(names.categories, dtype=names).gather(columns), lengths, lengths < 0)
+
+
+def _sparse_width(values: pl.Series) -> int | None:
+    inner = values.dtype.inner if isinstance(values.dtype, pl.List) else None
+    names = inner.categories if isinstance(inner, pl.Enum) else pl.Series(dtype=pl.String)
+    return len(names) if names.last() == _MATRIX_COLUMN.format(len(names) - 1) else None
 
 
 def _items(lists: pl.Series) -> pl.Series:
@@ -132,7 +154,11 @@ def _with_items(lists: pl.Series, items: pl.Series) -> pl.Series:
 
 def _lists(items: pl.Series, lengths: pl.Series, lacking: pl.Series) -> pl.Series:
     """Consecutive items as lists of the given lengths."""
-    rows = pl.DataFrame({"length": lengths.cast(pl.Int64), "lacking": lacking})
-    start = pl.col("length").cum_sum() - pl.col("length")
-    cut = pl.lit(items.cast(pl.String).implode()).list.slice(start, pl.col("length"))
-    return rows.select(pl.when(~pl.col("lacking")).then(cut)).to_series()
+    sizes = lengths.cast(pl.Int64).to_numpy()
+    owners = pl.Series(np.arange(len(sizes), dtype=np.uint32).repeat(sizes)).set_sorted()
+    by_owner = pl.DataFrame({"owner": owners, "item": items}).group_by("owner", maintain_order=True)
+    lists = by_owner.agg("item")["item"]
+    if len(lists) == len(sizes) and not lacking.any():
+        return lists
+    places = pl.Series(np.where(sizes > 0, (sizes > 0).cumsum() - 1, len(lists)))
+    return lists.append(items.clear().implode()).gather(places.set(lacking, None))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from modelcheck.tables.cells.evidence import Evidence, Fact, Facts
-from modelcheck.tables.cells.lists import LIST
+from modelcheck.tables.cells.lists import LIST, POSITIONS
 from modelcheck.tables.cells.options import ParseOptions
 from modelcheck.tables.cells.text import is_plain, is_text
 from modelcheck.tables.cells.times import INSTANT, Order
@@ -198,4 +198,4 @@ def _as_list(evidence: Evidence, dtypes: set[pl.DataType]) -> Reading:
     # As sets of labels, [0, 1] and [1, 0] would be equal, so such rows are those of a matrix.
     width = None if total(evidence, "not 0/1") else _width(evidence)
     is_matrix = width and (width > 1 or all(dtype == pl.Array for dtype in dtypes))
-    return Reading("list", LIST, width=width if is_matrix else None)
+    return Reading("list", POSITIONS, width=width) if is_matrix else Reading("list", LIST)

@@ -10,10 +10,12 @@ import numpy as np
 import polars as pl
 
 from modelcheck.errors import ModelcheckError
+from modelcheck.tables.cells.lists import sparse_rows
 from modelcheck.tables.cells.text import as_text
 
 JSON_OBJECT = "JSON object"  # dicts need not share a schema, so each is a struct of this one text
-_LISTS = (list, tuple, set, frozenset, np.ndarray)
+_SETS = (set, frozenset)
+_LISTS = (list, tuple, *_SETS, np.ndarray)
 
 
 def is_a(value: object, module: str, kind: str) -> bool:
@@ -127,26 +129,25 @@ def _from_matrix(matrix: Any) -> pl.Series:
 
 
 def _from_sparse(matrix: Any) -> pl.Series:
-    """A matrix of 0 and 1 as booleans, which take one bit a cell."""
-    import pyarrow as pa
-
-    height, width = matrix.shape
-    cells = matrix.tocsr().tocoo()  # The first step adds up entries that share a cell.
-    if not (ones := cells.data == 1).all() and not (cells.data[~ones] == 0).all():
+    """A matrix of 0 and 1, in room that follows its ones."""
+    rows = matrix.tocsr()
+    if not (rows.has_canonical_format and (rows.data == 1).all()):
+        rows = rows.copy()
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+    if not (rows.data == 1).all():
         raise ModelcheckError(
             "A sparse matrix stands for labels, so it may hold only 0 and 1. "
             "Give scores as a dense one, with `.toarray()`."
         )
-    places = cells.row[ones].astype(np.int64) * width + cells.col[ones]
-    bits = np.zeros(height * width // 8 + 1, np.uint8)
-    np.bitwise_or.at(bits, places >> 3, (1 << (places & 7)).astype(np.uint8))
-    flags = pa.Array.from_buffers(pa.bool_(), height * width, [None, pa.py_buffer(bits)])
-    return pl.Series(pa.FixedSizeListArray.from_arrays(flags, width))
+    return sparse_rows(pl.Series(rows.indices), pl.Series(np.diff(rows.indptr)), rows.shape[1])
 
 
 def from_objects(cells: list[Any]) -> pl.Series:
     """A column of Python values. If their types differ, each is spelt as it would be on its own."""
     kinds = set(map(type, cells)) - {type(None)}
+    if kinds and kinds <= {list, tuple, set}:
+        return _from_lists(cells)
     if any(issubclass(kind, (*_LISTS, dict)) for kind in kinds):
         return _from_nested(cells)
     if kinds == {np.float32}:  # Widened, a score of 0.7 would lie under a cutoff of 0.7.
@@ -196,7 +197,7 @@ def _from_lists(cells: list[Any]) -> pl.Series:
 
 
 def _in_order(cell: Any) -> Any:
-    if isinstance(cell, set | frozenset):
+    if isinstance(cell, _SETS):
         return sorted(cell, key=str)
     return () if cell is None else cell
 

@@ -75,7 +75,7 @@ FLAGS = [[0, 1, 1], None, [0, 0, 0], [1, 0, 0]]
     ],
 )
 def test_a_matrix_of_flags_gives_positions(matrix):
-    assert lists(matrix) == ("list", [["1", "2"], None, [], ["0"]], 3)
+    assert lists(matrix) == ("list", [[1, 2], None, [], [0]], 3)
 
 
 @pytest.mark.parametrize("dtype", [pl.Array(pl.Float32, 2), pl.List(pl.Float32)])

@@ -59,13 +59,14 @@ def test_a_masked_cell_of_a_matrix_is_missing():
         lambda rows: pd.DataFrame(rows).astype(pd.SparseDtype(int, 0)),
     ],
 )
-def test_a_sparse_matrix_is_one_column_of_booleans(make):
+def test_a_sparse_matrix_is_one_column_that_lists_its_ones(make):
     found = column(make(ONES))
-    assert (found.dtype, found.to_list()) == (pl.Array(pl.Boolean, 3), ONES)
+    assert len(found.dtype.inner.categories) == 3
+    assert found.to_physical().to_list() == [np.flatnonzero(row).tolist() for row in ONES]
 
 
-def test_a_sparse_matrix_takes_a_bit_a_cell():
-    assert column(sparse.eye(4000, 1000)).estimated_size() < 4000 * 1000 / 7
+def test_a_sparse_matrix_takes_no_room_for_its_zeros():
+    assert column(sparse.eye(4000, 1000)).estimated_size() < 4000 * 20
 
 
 def test_a_sparse_matrix_of_other_numbers_is_refused():
