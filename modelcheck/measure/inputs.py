@@ -74,8 +74,8 @@ class Inputs:
                 if survey.labels
                 else self._number(Input(use.read_as("natural")))
             )
-        if kind == "texts" and table.kind(need) == "key":  # no cell is a list
-            table.kind(need := use.read_as("text"))
+        if kind == "texts":  # This refuses cells that are neither text nor lists of it.
+            table.kind(use.read_as("list"))
         if kind in ("presence", "key", "fingerprint") and not use.is_identifier:
             return self._identifying(use)
         if kind.startswith("number or"):

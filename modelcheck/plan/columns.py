@@ -23,7 +23,7 @@ READ_AS: Mapping[InputKind, tuple[Kind, ...]] = {
     "key": ("key", "natural"),
     "fingerprint": ("key", "natural"),
     "text": ("text",),
-    "texts": ("list", "text"),
+    "texts": ("stored", "list", "text"),
     "label or number": ("key", "natural"),
     "number or time": ("natural",),
     "number or text": ("natural",),

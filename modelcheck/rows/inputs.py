@@ -11,6 +11,7 @@ from modelcheck.errors import ModelcheckError
 from modelcheck.rows.confusion import LabelSets
 from modelcheck.rows.labels import MISSING, Labels
 from modelcheck.rows.part import Part, fingerprints
+from modelcheck.tables.cells.lists import as_answers
 from modelcheck.tables.cells.text import is_empty, is_missing, is_text
 from modelcheck.tables.table import Need, found_in
 
@@ -182,10 +183,8 @@ def _fingerprints(part: Part, labels: Labels | None, input: Input) -> Values:
 
 def _texts(part: Part, labels: Labels | None, input: Input) -> Values:
     column = part[input.need]
-    if input.kind == "texts" and column.dtype == pl.String:
-        return Values(column.reshape((-1, 1)).arr.to_list(), _nulls(column))
     if input.kind == "texts":  # an empty list offers no answer to compare with
-        column = column.list.drop_nulls()
+        column = as_answers(column)
         return Values(column, (column.list.len().fill_null(0) == 0).to_numpy())
     return Values(column, _nulls(column))
 

@@ -20,7 +20,7 @@ time     Datetime in microseconds, UTC. Other text is an error.
 key      For labels, slices and ids: an integer, boolean, float, text or categorical column that
          `cells.as_text` spells as the table does. `007` and `NA` are text.
 natural  As a number if nine values in ten are numbers, likewise as a time, or else as a key.
-text     String: the cell as it is, with its spaces. Only an empty cell is null.
+text     String: the cell as it is, with its spaces. A stored empty string is not null.
 list     List(String), from a stored list or a cell such as `["a", "b"]`. Any other cell is a list
          of its one text. `Table.kinds` says "key" if no cell is a list, and "text" if some are.
          For "key" the parts have no column. A 0/1 matrix gives the positions that hold 1, and

@@ -12,8 +12,6 @@ from catalogue import Columns
 from checking import cut_small, only, refused, results, value
 from pytest import approx
 
-import modelcheck
-
 METRICS = ["exact_match", "token_f1", "wer", "cer", "rouge_l"]
 
 
@@ -76,6 +74,25 @@ def test_a_csv_may_hold_lists_of_targets_beside_plain_ones(tmp_path):
     assert value("exact_match", tmp_path / "answers.csv") == approx(2 / 3)
 
 
+@pytest.mark.parametrize("saved", [list, repr], ids=["stored", "as text"])
+def test_the_targets_in_a_list_keep_their_spelling(saved):
+    spellings = ["1.0", "True", "None", "", 'it\'s "so"']
+    assert value("exact_match", texts(*((saved([own, "x"]), own) for own in spellings))) == 1
+    assert value("exact_match", texts((saved(["1.0"]), "1"), (saved(["True"]), "true"))) == 0
+
+
+def test_a_list_of_numbers_in_text_is_the_answer_itself():
+    assert value("exact_match", texts(("[1, 2]", "[1, 2]"), ("[0, 1]", "[0, 1]"))) == 1
+    assert value("exact_match", texts(("[1, 2]", "1"))) == 0
+
+
+@pytest.mark.parametrize("listed", [str, lambda text: [text]], ids=["plain", "in a list"])
+def test_a_baseline_must_have_the_same_targets(listed):
+    keys = {"baseline": {"data": texts((listed("Lima"), "Rome"))}, "columns": {"id": "id"}}
+    with refused("y_true"):
+        only("exact_match >= baseline", texts((listed("Rome"), "Rome")), keys=keys)
+
+
 def test_an_empty_list_of_targets_is_missing():
     assert only("exact_match >= 0", texts((["x"], "x"), ([], ""))).status == "inconclusive"
 
@@ -97,6 +114,20 @@ def test_a_row_that_errored_closes_the_gate(metric):
 @pytest.mark.parametrize("metric", METRICS)
 def test_a_column_of_errors_closes_the_gate(metric):
     assert only(f"{metric} >= 0", texts(("Rome", None))).status == "inconclusive"
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_a_stored_empty_string_is_a_wrong_answer(metric):
+    result = only(f"{metric} >= 0", texts(("Lima", "Lima"), ("Rome", "")))
+    assert (result.status, result.value) == ("pass", 0.5)
+
+
+@pytest.mark.parametrize("metric", ["wer", "cer"])
+def test_words_heard_in_silence_are_errors(metric):
+    assert value(metric, texts(("x", "x"), ("", "y"))) == 1
+    result = only(f"{metric} <= 10%", texts(("", ""), (" ", "")))
+    assert result.status == "inconclusive"
+    assert "every target is empty" in result.reason
 
 
 def test_any_white_space_divides_words():

@@ -8,9 +8,9 @@ from modelcheck.tables.cells.numbers import plain_numbers, proofs, read_numbers
 from modelcheck.tables.cells.options import ParseOptions, Run, by_file
 from modelcheck.tables.cells.readings import Reading
 from modelcheck.tables.cells.text import (
-    as_text,
     as_text_by_value,
     as_whole_numbers,
+    as_written,
     is_missing,
     is_plain,
     is_text,
@@ -84,8 +84,7 @@ def converted(
     if reading.kind == "number":
         return _without_own_words(_as_numbers(values, runs, reading, dtype, options), options)
     if reading.kind == "text":
-        text = values.cast(pl.String) if is_text(values.dtype) else as_text(values)
-        return text.replace("", None)
+        return as_written(values)
     if values.dtype == dtype:
         return values
     if reading.kind == "time":

@@ -3,20 +3,23 @@
 import ast
 import json
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
 
-from modelcheck.tables.cells.text import as_text, as_text_by_value, computed, is_empty
+from modelcheck.tables.cells.text import as_text, as_text_by_value, as_written, computed, is_empty
 
 LIST = pl.List(pl.String)
 POSITIONS = pl.List(pl.Int32)  # of the ones in each row of a 0/1 matrix
 _MATRIX_COLUMN = "matrix column {}"
 
 _BARE = r"-?[0-9]+(?:\.[0-9]*)?(?:[eE][+-]?[0-9]+)?|[tT]rue|[fF]alse|null|None|nan|NaN"
-_ITEM = rf"""(?s:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|{_BARE})"""
+_QUOTED = r"""(?s:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
+_ITEM = rf"(?:{_QUOTED}|{_BARE})"
 # NumPy prints a list with no commas.
 _ANY_LIST = rf"^\s*\[\s*(?:{_ITEM}(?:(?:\s*,\s*|\s+){_ITEM})*\s*,?\s*)?\]\s*$"
+_LIST_OF_TEXTS = rf"^\s*\[\s*(?:{_QUOTED}\s*,?\s*)*\]\s*$"
 _SIMPLE_ITEM = rf"""(?:"[^"\\,]*"|'[^'\\,]*'|{_BARE})"""
 _SIMPLE_LIST = rf"^\[(?:{_SIMPLE_ITEM}(?:, ?{_SIMPLE_ITEM})*)?\]$"
 _FLAG = r"(?:[01](?:\.0*)?|[tT]rue|[fF]alse)"
@@ -81,6 +84,23 @@ def as_lists(values: pl.Series) -> pl.Series:
     return lists.zip_with(listed, _lists(alone.drop_nulls(), alone.is_not_null(), alone.is_null()))
 
 
+def as_answers(values: pl.Series) -> pl.Series:
+    """Each cell as a list of texts that keep their spelling, or null if it lacks one of them.
+
+    Text is a list only if its items are in quotes, since `[1, 2]` may be the answer itself.
+    """
+    if isinstance(values.dtype, pl.Array):
+        values = values.arr.to_list()
+    if isinstance(values.dtype, pl.List):
+        return _with_items(values, as_written(_items(values)))
+    text = as_written(values)
+    alone = _lists(text.drop_nulls(), text.is_not_null(), text.is_null())
+    if not (listed := text.str.contains(_LIST_OF_TEXTS).fill_null(False)).any():
+        return alone
+    lists = text.set(~listed, None).str.extract_all(_QUOTED)
+    return _unquoted(lists, as_written).zip_with(listed, alone)
+
+
 def positions(values: pl.Series, width: int) -> pl.Series:
     """The rows of a 0/1 matrix as lists of the positions that hold 1."""
     if _sparse_width(values):
@@ -117,7 +137,7 @@ def _items(lists: pl.Series) -> pl.Series:
     return lists.explode(empty_as_null=False, keep_nulls=False)
 
 
-def _unquoted(lists: pl.Series) -> pl.Series:
+def _unquoted(lists: pl.Series, spell: Callable[[pl.Series], pl.Series] = as_text) -> pl.Series:
     """Lists of items as they are written, with each distinct item read once."""
     written = _items(lists)
     distinct = written.unique()
@@ -127,7 +147,7 @@ def _unquoted(lists: pl.Series) -> pl.Series:
     items = items.set(bare.is_in(["null", "None", "nan", "NaN"]), None)
     if len(escaped := bare.str.contains("\\", literal=True).arg_true()):
         items = items.scatter(escaped, pl.Series(map(_unescaped, bare[escaped]), dtype=pl.String))
-    spelt = written.replace_strict(distinct, as_text(items), return_dtype=pl.String)
+    spelt = written.replace_strict(distinct, spell(items), return_dtype=pl.String)
     return _with_items(lists, spelt)
 
 

@@ -115,6 +115,11 @@ def nulls(length: int, dtype: pl.DataType) -> pl.Series:
     return pl.Series(dtype=dtype).clear(length)
 
 
+def as_written(values: pl.Series) -> pl.Series:
+    """Text as it is, even if it is empty, and other values as `as_text` spells them."""
+    return values.cast(pl.String) if is_text(values.dtype) else as_text(values)
+
+
 def is_empty(values: pl.Series) -> pl.Series:
     """Which cells are null, NaN or nothing but spaces."""
     if values.dtype.is_float():

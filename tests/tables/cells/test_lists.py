@@ -92,7 +92,7 @@ def test_a_list_is_not_one_value(kind):
 
 def test_text_is_the_cell_as_it_is(tmp_path):
     source = saved(tmp_path, 'n,x\n1, a \n2,\n3,NA\n4,1.0\n5,""\n')
-    assert cells(source, x="text")["x"] == [" a ", None, "NA", "1.0", None]
+    assert cells(source, x="text")["x"] == [" a ", None, "NA", "1.0", ""]
     assert cells({"x": [1.0, 2.5, np.nan]}, x="text")["x"] == ["1", "2.5", None]
 
 
