@@ -35,7 +35,8 @@ class Inputs:
                 raise ModelcheckError(f"{metric.name} takes one `score` column.")
             return (self._number(Input(model.score_needs[0], metric.tally.traits.roles["score"])),)
         found, classes = self.label_scores(model), len(labels.names)
-        if classes == 2 and len(found.by_code) == 1 and min(found.by_code) < 2:
+        is_binary = classes == 2 and not self.survey.has_label_sets
+        if is_binary and len(found.by_code) == 1 and min(found.by_code) < 2:
             wanted = set(found.by_code)  # the other label's score follows from it
         elif wanted is None:
             wanted = {*range(classes), *found.by_code}
@@ -52,6 +53,14 @@ class Inputs:
     def _from_scores(self, model: Model) -> Input:
         labels = self.survey.labels
         assert labels
+        if self.survey.has_label_sets and model.cutoff == "top":
+            raise ModelcheckError(
+                "`cutoff: top` predicts one label a row, and the targets are lists. Give a number "
+                "as `cutoff`, and every label whose score reaches it is predicted."
+            )
+        if self.survey.has_label_sets and model.cutoff != "top":
+            scores = tuple(filter(None, self.scores(model, None)))
+            return scores[0]._replace(kind="label set", cutoff=model.cutoff, others=scores)
         if model.cutoff != "top":
             positive = labels.the_positive("A `cutoff` needs two; `cutoff: none` turns it off.")
             (found := self.label_scores(model)).require([positive], model, labels)

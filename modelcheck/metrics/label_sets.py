@@ -29,7 +29,7 @@ def of_label_sets(
     if not _takes_sets(metric):
         raise ModelcheckError(
             f"{metric.name} takes one label a row, and the table has lists of labels. Use "
-            "accuracy, hamming_loss, or a metric such as f1 with `label=` or `average=`."
+            "accuracy, hamming_loss, or a metric such as f1 or roc_auc with `label=` or `average=`."
         )
     if not (by_row or metric.of_label_sets):
         return metric
@@ -57,4 +57,7 @@ def _takes_sets(metric: Metric) -> bool:
     traits = metric.tally.traits
     # A metric that sets the labels' counts against each other, as kappa does, needs one a row.
     sets_against = traits.by_label and not metric.per_label
+    of_one_score = metric.per_label and metric.roles in (("target", "score"), ("score", "target"))
+    if of_one_score and "true_score" not in traits.parameters:
+        return True
     return bool(metric.of_label_sets or (traits.reads_label_sets and not sets_against))

@@ -98,6 +98,8 @@ def count_rows(subset: Subset, batch: Batch) -> RowCounts:
         counts = replace(
             counts, positives=cells["tp"] + cells["fn"], tp=cells["tp"], fp=cells["fp"]
         )
+    elif subset.by_label and subset.target.kind == "label set":
+        counts = replace(counts, positives=confusion(slices, target, target, classes, copies)["tp"])
     elif subset.by_label:
         counts = replace(counts, positives=slices.table(target, classes, copies))
     if not predictions or subset.impute or subset.target.kind not in ("label", "number"):

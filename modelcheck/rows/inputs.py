@@ -1,6 +1,7 @@
 """The kinds of input that a metric can declare, and how each is read from a part."""
 
 from collections.abc import Callable, Mapping
+from functools import reduce
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ class Input(NamedTuple):
     position: int | None = None  # in a matrix
     missing_words: frozenset[str] = frozenset()  # texts that stand for no value
     as_float32: bool = False  # it is compared with a column that has no more digits than that
-    # The further columns of a fingerprint. For a label, each label's score: the top one wins.
+    # The further columns of a fingerprint. For a label or a set of them, each label's score.
     others: tuple["Input", ...] = ()
     target: Need | None = None  # the label that loses a tie for the top score
 
@@ -115,11 +116,15 @@ def _labels(part: Part, labels: Labels | None, input: Input) -> Values:
     if input.cutoff is None:
         codes = labels.of(part, input.need)
         return Values(codes, codes == MISSING if codes.min(initial=0) == MISSING else None)
-    scores = _stored_numbers(part, input)
+    above = _reaching(part, input, input.cutoff)
+    return above._replace(values=(above.values if labels.positive else ~above.values).view(np.int8))
+
+
+def _reaching(part: Part, score: Input, cutoff: float) -> Values:
+    """The cutoff is compared in the stored type, so that a Float32 0.7 meets 0.7."""
+    scores = _stored_numbers(part, score)
     with np.errstate(over="ignore"):
-        # The cutoff is compared in the stored type, so that a Float32 0.7 meets 0.7.
-        above = scores.values >= scores.values.dtype.type(input.cutoff)
-    return scores._replace(values=(above if labels.positive else ~above).view(np.int8))
+        return scores._replace(values=scores.values >= scores.values.dtype.type(cutoff))
 
 
 def _top_labels(part: Part, labels: Labels, input: Input) -> Values:
@@ -135,6 +140,12 @@ def _top_labels(part: Part, labels: Labels, input: Input) -> Values:
 
 def _label_sets(part: Part, labels: Labels | None, input: Input) -> Values:
     assert labels
+    if input.cutoff is not None:
+        above, lost, infinite, _ = zip(
+            *(_reaching(part, score, input.cutoff) for score in input.others), strict=True
+        )
+        sets = LabelSets.of_matrix(np.stack(above, axis=1))
+        return Values(sets, reduce(_either, lost), reduce(_either, infinite))
     lists, codes = part[input.need], labels.of(part, input.need)
     if input.position is not None and labels.listed:  # a matrix, whose items are its positions
         places, texts = part.factor(input.need)

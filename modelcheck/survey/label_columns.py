@@ -80,7 +80,12 @@ class LabelColumns:
             return cache.one(data, equal, lambda: new)
 
         labels = settled()
-        choosing = [model for model in plan.models if plan.cuts(model) and model.cutoff == "top"]
+        choosing = [
+            model
+            for model in plan.models
+            if (plan.cuts(model) and model.cutoff == "top")
+            or (self.are_sets and plan.reads_scores(model))
+        ]
         with at(plan.rule.place):
             more = [name for m in choosing for name in score_columns(plan, m, labels, data).extra]
         return settled(*more) if more else labels
@@ -109,7 +114,8 @@ class LabelColumns:
             table.kind(use.read_as("list"))
             raise ModelcheckError(
                 f"{table.name}: the column {use.columns[0].name!r} has one label a row, and the "
-                'rule\'s other column has lists. Write each of its cells as a list, like ["a"].'
+                "rule's other column has lists or is a matrix. If that holds a score for each "
+                'label, give it as `score`, with `cutoff: top`; or else write each cell like ["a"].'
             )
         need = use.read_as("list" if are_sets else "key")
         table.kind(need)
@@ -131,4 +137,10 @@ class LabelColumns:
                 f"{table.name}: the matrix {need.name!r} has {width:,} columns, but `labels` "
                 f"lists {len(listed):,}. List one label for each column, in their order."
             )
+        for other in (use.read_as("list") for use in self.uses):
+            if (theirs := table.table.widths.get(other, width)) != width:
+                raise ModelcheckError(
+                    f"{table.name}: the matrix {need.name!r} has {width:,} columns, but "
+                    f"{other.name!r} has {theirs:,}. Give both a column for each label."
+                )
         return frozenset() if listed else frozenset(map(str, range(width)))

@@ -160,10 +160,10 @@ def _require_one_coding(settings: LabelSettings, seen: Seen, keys: Seen) -> None
     if (baseline := settings.baseline) is None or baseline not in keys:
         return
     others = frozenset().union(*(own for need, own in keys.items() if need != baseline))
-    if len(others) == len(keys[baseline]) and keys[baseline] - others:
+    if settings.target in seen and len(others) == len(keys[baseline]) and keys[baseline] - others:
         raise ModelcheckError(
             f"the baseline {baseline.name!r} holds {some(sorted(seen[baseline]))}, but the target "
-            f"holds {some(sorted(seen.get(settings.target, ())))}. Write both alike, "
+            f"holds {some(sorted(seen[settings.target]))}. Write both alike, "
             "or list every label in `labels`."
         )
 

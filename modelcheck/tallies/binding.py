@@ -9,6 +9,7 @@ import numpy as np
 from modelcheck.arrays import Array, Groups
 from modelcheck.lazy import lazy
 from modelcheck.rows import Batch, Input, Subset
+from modelcheck.rows.confusion import holds
 from modelcheck.tallies.terms import ABSENT, Term
 
 Argument = float | int | str | bool | tuple[str, ...] | None
@@ -107,7 +108,7 @@ class Rows:
 
     @lazy
     def _positive(self) -> Array:
-        each = [self._column("target") == label for label in self.binding.labels]
+        each = [holds(self._column("target"), label) for label in self.binding.labels]
         return np.asarray(each[0] if len(each) == 1 else np.concatenate(each))
 
     @lazy
