@@ -185,10 +185,16 @@ class RulePlan:
 
     @property
     def timeless_scope(self) -> Scope:
-        """That of the reference, to which `last` and `every` do not apply."""
+        """The rule's scope, but for `last` and `every`."""
         own = [Need(self.rule.where, "condition")] if self.rule.where else []
         by = tuple(Need(name, "key") for name in self.rule.by)
         return Scope((*self.file_conditions, *own), by)
+
+    @property
+    def reference_scope(self) -> Scope:
+        """An estimate learns from all the slices as one, so the reference need not have them."""
+        check, scope = self.rule.check, self.timeless_scope
+        return replace(scope, by=()) if check.estimated and check.anchor != "reference" else scope
 
     @property
     def file_conditions(self) -> tuple[Need, ...]:

@@ -5,7 +5,7 @@
 Null, NaN and infinity are counted here, in `RowCounts`, so no tally ever sees them.
 """
 
-from modelcheck.rows.batch import Batch, Batches, Subset
+from modelcheck.rows.batch import Batch, Batches, Imputed, Subset
 from modelcheck.rows.batching import batches_of
 from modelcheck.rows.confusion import LabelSets, confusion, overlap
 from modelcheck.rows.counts import Count, RowCounts, count_rows
@@ -22,6 +22,7 @@ __all__ = [
     "Batch",
     "Batches",
     "Count",
+    "Imputed",
     "Input",
     "InputKind",
     "Keys",

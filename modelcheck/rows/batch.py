@@ -37,6 +37,7 @@ class Batch:
     copies: Array | None = None  # how many rows each stands for, if that is not 1
     blocks: int = 1  # equal runs of slices that are separate tables, as a bootstrap's replicates
     dropped: Dropped = field(default_factory=Dropped)
+    imputed: "Imputed | None" = None
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -92,6 +93,17 @@ class Batch:
         copies = counts[filled]
         merged = dict(zip(self.columns, columns, strict=True))
         return replace(self, slices=groups, columns=merged, weight=copies, copies=copies)
+
+
+class Imputed(Protocol):
+    """What is known of a batch whose targets were made from its scores, for an estimate."""
+
+    @property
+    def strays(self) -> Array:
+        """In each slice, the rows whose score lies far outside the reference's."""
+
+    def slopes(self, influence: Array) -> Array:
+        """For each slice, how a value moves with each part of what the reference taught."""
 
 
 class Computed(Protocol):

@@ -39,6 +39,7 @@ class RowCounts:
     broken: Array | None = None  # and the other way round
     matrix: Array | None = None  # of all slices together: the target down, the prediction across
     imperfect: int | None = None  # the batches in which some prediction differs from its target
+    strays: Array | None = None  # of an estimate: the rows whose score is far from the reference's
 
     def __add__(self, other: "RowCounts") -> "RowCounts":
         names = [attribute.name for attribute in fields(self) if attribute.name != "dropped"]
@@ -85,6 +86,8 @@ def count_rows(subset: Subset, batch: Batch) -> RowCounts:
     """The counts of one batch."""
     slices, copies, classes = batch.slices, batch.copies, subset.classes
     counts = RowCounts(slices.sum(copies).round(), batch.dropped)
+    if batch.imputed:
+        counts = replace(counts, strays=batch.imputed.strays)
     if subset.weight and batch.weight is not None:
         fractional = slices.sum(batch.weight != np.rint(batch.weight))
         with np.errstate(over="ignore"):

@@ -54,7 +54,7 @@ def _require_columns(tables: RuleTables) -> None:
     _require(data, [*plan.scope.needs, *_plain_needs(plan, plan.models), *weight, *plan.ids])
     if tables.reference and plan.uses_reference:
         own = _plain_needs(plan, plan.models[:1])
-        _require(tables.reference, [*plan.timeless_scope.needs, *own])
+        _require(tables.reference, [*plan.reference_scope.needs, *own])
 
 
 def _plain_needs(plan: RulePlan, models: Sequence[Model]) -> Iterator[Need]:
@@ -138,7 +138,7 @@ class _Surveyor:
         own = replace(plan.scope, sides=_sides(tables))
         yield Slicing(plan, tables.data, own, watched, plan.rule.slices)
         if tables.reference and plan.uses_reference:
-            yield Slicing(plan, tables.reference, plan.timeless_scope)
+            yield Slicing(plan, tables.reference, plan.reference_scope)
 
     def _precision_probes(self) -> list[Asked]:
         tables, plan = self.tables, self.tables.plan

@@ -11,7 +11,7 @@ import numpy as np
 
 from modelcheck.arrays import Array, Groups, added, dense, one_row_of_each
 from modelcheck.lazy import lazy
-from modelcheck.rows import Batch, Subset
+from modelcheck.rows import Batch, Imputed, Subset
 
 Contrast = tuple[float, float]  # (a, b) stands for a × the rule's own value + b × the other one
 OWN: Contrast = (1, 0)
@@ -28,12 +28,14 @@ class Moments:
     # The sums of the units' weights, their squares and their cubes.
     sizes: Array | None = None
     sizes_by_label: Array | None = None  # likewise, with a third axis for the target
+    slopes: Array | None = None  # of an estimate: `Imputed.slopes`, for each of the values
 
     def __add__(self, other: "Moments") -> "Moments":
         return Moments(
             added(self.powers, other.powers),
             added(self.sizes, other.sizes),
             added(self.sizes_by_label, other.sizes_by_label),
+            added(self.slopes, other.slopes),
         )
 
 
@@ -46,6 +48,7 @@ class Units:
     copies: Array | None = None
     clusters: Groups | None = None  # the cluster of each row
     labels: Groups | None = None  # the target of each row
+    imputed: Imputed | None = None
 
     @staticmethod
     def of(subset: Subset, batch: Batch) -> "Units":
@@ -55,7 +58,7 @@ class Units:
             if subset.by_label and subset.target and subset.target.kind == "label":
                 labels = Groups(subset.classes, len(batch), batch.columns[subset.target])
             weight = batch.columns.get(subset.weight)
-            return Units(batch.slices, weight, batch.copies, clusters, labels)
+            return Units(batch.slices, weight, batch.copies, clusters, labels, batch.imputed)
 
         return batch.once("units", units)
 
@@ -95,7 +98,8 @@ class Units:
                 + outside * np.array([[b**2], [b**3], [b**4]])
                 for a, b in contrasts
             }
-            return Moments(powers) + self.sizes
+            slopes = np.stack([*map(self.imputed.slopes, influences)]) if self.imputed else None
+            return Moments(powers, slopes=slopes) + self.sizes
 
     def _weighted(self, influence: Array) -> Array:
         return influence if self.weight is None else influence * self.weight

@@ -8,6 +8,7 @@ from modelcheck.values.completeness import Completeness
 from modelcheck.values.rule_values import Reasons
 
 LARGEST_WEIGHT = 1e150  # formulas multiply sums of weights, and the product must fit a float
+MOST_STRAYS = 0.01  # the share of an estimate's scores that may lie far outside the reference's
 
 
 def own_values(found: Measurement, rows: Completeness, side: int = 0) -> tuple[Array, Reasons]:
@@ -23,6 +24,10 @@ def own_values(found: Measurement, rows: Completeness, side: int = 0) -> tuple[A
         is_extreme = ~((counts.weight < LARGEST_WEIGHT) & (counts.weight > 1 / LARGEST_WEIGHT))
         causes.append((is_extreme, "the weights are too large or too small to add up: scale them"))
         causes.append((counts.weight == 0, "every weight is zero"))
+    if counts.strays is not None:
+        # One stray row is allowed beside that share, unless it is over a tenth of its slice.
+        is_far = counts.strays > np.minimum(1 + MOST_STRAYS * counts.rows, counts.rows / 10)
+        causes.append((is_far, "the scores lie far outside the reference's"))
     causes.append((is_empty, "no row matches"))
     causes.append((is_empty & (rows.lost > 0), "no row has all the values needed"))
 

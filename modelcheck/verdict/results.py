@@ -13,7 +13,7 @@ from modelcheck.rules.suite import Rule, Severity
 from modelcheck.values import RuleValues
 from modelcheck.verdict.limits import by_interval, by_value, numbers_of, thresholds_of
 
-NO_INTERVAL = "no interval can be formed: too few independent rows or clusters"
+NO_INTERVAL = "no interval can be formed: the value rests on too few independent rows or clusters"
 
 
 def results_of(rule: Rule, values: RuleValues, intervals: Intervals | None) -> list[Result]:
