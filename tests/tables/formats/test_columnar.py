@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from loading import cells
+from loading import cells, refusal
 from pyarrow import feather, orc, parquet
 
 from modelcheck.tables.formats.choice import scan_file
@@ -103,3 +103,29 @@ def test_row_groups_outside_the_spans_are_not_read(dtype):
     (part,) = scan.frames(Selection(("n",), spans=("t", spans)))
     assert part.to_series().to_list() == [2, 7, 10]
     assert scan.rows == 11
+
+
+def spark_orc(path, **options):
+    spark = pa.field("t", pa.timestamp("ns"), metadata={"spark.sql.catalyst.type": "timestamp"})
+    schema = pa.schema([spark, pa.field("s", pa.list_(pa.struct([spark])))])
+    noon = datetime(2026, 1, 1, 12)
+    table = pa.table([[noon] * 3000, [[{"t": noon}]] * 3000], schema=schema)
+    orc.write_table(table, path, stripe_size=1024, batch_size=512, **options)
+    return path
+
+
+def test_spark_s_times_in_orc_are_in_the_zone_of_its_machine(tmp_path):
+    path = spark_orc(tmp_path / "t.orc")
+    path.write_bytes(path.read_bytes().replace(b"\x1a\x03GMT", b"\x1a\x03CET"))
+    found = cells(path, **{"t": "time", "s[0].t": "time"})
+    assert {*found["t"], *found["s[0].t"]} == {datetime(2026, 1, 1, 11, tzinfo=UTC)}
+
+
+@pytest.mark.parametrize("compression", ["zlib", "snappy", "zstd"])
+def test_the_zone_is_found_in_compressed_orc(tmp_path, compression):
+    found = cells(spark_orc(tmp_path / "t.orc", compression=compression), t="time")
+    assert set(found["t"]) == {datetime(2026, 1, 1, 12, tzinfo=UTC)}
+
+
+def test_spark_s_times_in_an_unknown_zone_are_refused(tmp_path):
+    assert "as Parquet" in refusal(spark_orc(tmp_path / "t.orc", compression="lz4"), t="time")

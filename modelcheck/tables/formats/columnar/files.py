@@ -1,21 +1,15 @@
 """Which library reads a Parquet, Arrow or ORC file. Only the needed columns are read."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
-from typing import Any
 
 import polars as pl
 
-from modelcheck.errors import some
 from modelcheck.tables.formats.arrays import from_array
 from modelcheck.tables.formats.columnar.lazy import leaf_types, scan_lazy
 from modelcheck.tables.formats.file import File
 from modelcheck.tables.formats.frames import scan_columns, scan_frame
-from modelcheck.tables.formats.scans import Scan, frame_of
-from modelcheck.tables.raw import Selection
+from modelcheck.tables.formats.scans import Scan
 
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 # A named range index, periods, and times at a fixed offset, as pandas' metadata describes them.
@@ -25,7 +19,9 @@ _OF_PANDAS = re.compile(r'"range", "name": (?!null)|"period\[|"timezone": "(UTC)
 def scan_columnar(file: File, format: str, reader: str) -> Scan:
     """polars reads an ordinary local file without another import. pyarrow reads any file."""
     if format == "ORC":
-        return _scan_orc(file)
+        from modelcheck.tables.formats.columnar.orc import scan_orc
+
+        return scan_orc(file)
     is_one_of_many = format == "Parquet" and file.inside  # pyarrow opens those more cheaply.
     if file.address and reader == "polars" and not is_one_of_many:
         with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
@@ -71,31 +67,3 @@ def _scan_arrow(file: File) -> Scan:
             return scan_frame(ipc.open_stream(content).read_all(), "")
         header = ipc.open_file(stream).schema.names
         return scan_columns(header, len(feather.read_table(stream, columns=[0])), column)
-
-
-def _scan_orc(file: File) -> Scan:
-    from pyarrow.orc import ORCFile
-
-    def column(stored: Any, stripe: int, name: str) -> pl.Series:
-        values = from_array(stored.read_stripe(stripe, [name]).column(name))
-        return values.dt.replace_time_zone("UTC") if name in instants else values
-
-    def frames(selection: Selection) -> Iterator[pl.DataFrame]:
-        some = selection if selection.columns else replace(selection, columns=header[:1])
-        with file.open() as stream:
-            stored = ORCFile(stream)
-            for stripe in range(stored.nstripes):
-                frame = frame_of(header, 0, some, partial(column, stored, stripe))
-                yield frame if selection.columns else frame.drop(some.names)
-
-    with file.open() as stream:
-        whole = ORCFile(stream)
-        header = tuple(whole.schema.names)
-        # Spark writes an instant as its machine's clock shows it. That is UTC on most clusters.
-        instants = [
-            field.name
-            for field in whole.schema
-            if (field.metadata or {}).get(b"spark.sql.catalyst.type") == b"timestamp"
-        ]
-        notes = (f"Spark's times in {some(instants)} taken as UTC",) if instants else ()
-        return Scan(header, frames, whole.nrows, notes=notes)
