@@ -30,7 +30,7 @@ def awkward(kind, random):
             odd += [0.0, 1.0, inf, 1e30, 1e-30]
         share = random.choice([0.1, 0.5, 1])
         chosen = pl.Series([random.random() < share for _ in column])
-        filler = pl.lit(random.choice(odd), column.dtype)
+        filler = pl.lit(pl.Series([random.choice(odd)], dtype=column.dtype)).first()
         table = table.with_columns(pl.when(chosen).then(filler).otherwise(name).alias(name))
     return table
 
