@@ -13,12 +13,13 @@ from modelcheck.tables.cells.conversion import converted, settled
 from modelcheck.tables.cells.evidence import Evidence, Seen, evidence
 from modelcheck.tables.cells.numbers import may_hold_numbers, plain_numbers
 from modelcheck.tables.cells.options import ParseOptions, Run, by_file, runs_of
-from modelcheck.tables.cells.readings import Reading
+from modelcheck.tables.cells.readings import Reading, stored_types
 from modelcheck.tables.cells.text import as_whole_numbers
 from modelcheck.tables.cells.times import INSTANT
 from modelcheck.tables.cells.totals import EdgeSum, edge_sums, refuse_totals
 from modelcheck.tables.contract import ColumnType
-from modelcheck.tables.raw import EMPTY_ROW, FILE, Raw, Selection, Spans, raw_name
+from modelcheck.tables.extra_rows import refuse_extra_rows
+from modelcheck.tables.raw import EMPTY_ROW, FILE, Raw, Selection, Spans, broken_in, raw_name
 from modelcheck.tables.table import Kind, Need, Request
 
 _KIND_OF_TYPE: dict[ColumnType | None, Kind] = {
@@ -62,6 +63,7 @@ class Columns:
     height: int  # The rows in the parts.
     rows: int  # The rows of the whole table, of which spans may have dropped some.
     empty_rows: int
+    mixed: frozenset[Need]  # As in `Table`.
     spans: TimeFilter | None = None  # If it has dropped rows.
 
 
@@ -100,9 +102,17 @@ def read_columns(raw: Raw, names: Mapping[Need, str], request: Request, role: st
         if isinstance(column, tuple)
     }
     refuse_totals(raw, sums)
+    if not spans:  # Such a row has no time, which closes the gate of a rule with a span.
+        refuse_extra_rows(raw, rows, bool(names), {name for name, _ in sums})
     parts = parts.expand(partial(_rows_of_use, spans))
     shown = {need: found.get(need, {}) for need in names}
-    return Columns(raw, role, names, options, parts, shown, height, rows, empty)
+    mixed = frozenset(
+        need
+        for need, name in names.items()
+        if need.kind == "stored" and request.type_of(need.name) == "text"
+        if raw.is_mixed(name) or (len(stored_types(shown[need])) > 1 and not raw.is_untyped(name))
+    )
+    return Columns(raw, role, names, options, parts, shown, height, rows, empty, mixed)
 
 
 def parse_options(need: Need, raw: Raw, request: Request) -> ParseOptions:
@@ -119,6 +129,7 @@ def parse_options(need: Need, raw: Raw, request: Request) -> ParseOptions:
         raw.separators,
         request.missing_in(need.name),
         lenient=need.lenient or kind == declared,
+        has_contract=bool(request.contracts_of(need.name)),
     )
 
 
@@ -164,6 +175,11 @@ def _settled(
         for need, source in sources.items()
     ]
     columns += [part.get_column(name) for name in (EMPTY_ROW, FILE) if name in part]
+    columns += [
+        part.get_column(broken_in(source)).alias(broken_in(need.column))
+        for need, source in sources.items()
+        if broken_in(source) in part
+    ]
     return [frame_of(columns, part.height)]
 
 
@@ -181,6 +197,10 @@ def _survey(options: Mapping[Need, ParseOptions], part: pl.DataFrame) -> Iterato
     for need, own in options.items():
         for file, fact, seen in evidence(part.get_column(need.column), runs, own):
             yield (need, file, fact), seen
+        if broken_in(need.column) in part:
+            for file, cells in by_file(part.get_column(broken_in(need.column)), runs):
+                if cells.count():
+                    yield (need, file, "broken JSON"), Seen(cells.count(), cells.drop_nulls()[0])
 
 
 def _summed(names: Mapping[Need, str], options: Mapping[Need, ParseOptions]) -> dict[str, Need]:

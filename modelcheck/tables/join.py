@@ -64,7 +64,7 @@ def join(tables: Mapping[Side, Columns], plan: Plan, spans: tuple[Need, Spans] |
     readings = {need: joined_reading(need, sides, decisions) for need, sides in suppliers.items()}
     filled = {need: sides for need, sides in suppliers.items() if has_column(need, readings[need])}
     flags = [found_in(side) for side in tables] if found else []
-    finish = partial(supplied, filled, readings, plan.target, flags)
+    finish = partial(supplied, filled, readings, plan.targets, flags)
     stored = {need: tables[sides[0]] for need, sides in filled.items() if need.kind == "stored"}
     return Table(
         joined.expand(finish).keep(),
@@ -77,6 +77,7 @@ def join(tables: Mapping[Side, Columns], plan: Plan, spans: tuple[Need, Spans] |
             need for need, own in stored.items() if own.raw.is_untyped(own.names[need])
         ),
         timeless=frozenset(need for need, own in stored.items() if own.raw.timeless),
+        mixed=frozenset().union(*(columns.mixed for columns in tables.values())),
     )
 
 

@@ -28,12 +28,14 @@ def load(
     targets: Source | None = None,
     baseline: Source | None = None,
     id: str | Sequence[str] | None = None,
-    target: str | None = None,
+    target: str | Sequence[str] | None = None,
     outputs: Collection[str] = (),
     role: str = "data",
     strict: bool = True,
 ) -> Table:
     """Read `data`, joined on `id` with `targets` (for the column `target`) and `baseline`.
+
+    A target that is derived from several columns is given as their names.
 
     `outputs` names the model's own columns, which no other table may stand in for. Unless `strict`,
     a need or a joined table that cannot be read is left out, with the reason in `Table.faults` or
@@ -41,7 +43,7 @@ def load(
     """
     given: dict[Side, Source | None] = {"data": data, "targets": targets, "baseline": baseline}
     sources = {side: source for side, source in given.items() if source}
-    roles = Roles((id,) if isinstance(id, str) else tuple(id or ()), target, frozenset(outputs))
+    roles = Roles(_names(id), frozenset(map(folded, _names(target))), frozenset(outputs))
     secrets = [text for source in sources.values() for text in source.secrets]
     with step(f"Reading {data.name(role)}"), guarded(role, *secrets):
         table = _read(sources, request, roles, role, strict)
@@ -58,6 +60,10 @@ def columns_of(source: Source, names: Iterable[str], role: str = "data") -> tupl
     """The header alone. `names` tell it from the lines of titles that may stand above it."""
     with guarded(role, *source.secrets):
         return source.open(frozenset(map(folded, names)), role).header
+
+
+def _names(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given or ())
 
 
 def _read(

@@ -38,6 +38,11 @@ def raw_name(column: str) -> str:
     return f"raw:{column}"
 
 
+def broken_in(name: str) -> str:
+    """A column that a part may carry beside a field's: the text, where it is broken JSON."""
+    return f"broken {name}"
+
+
 def numbered_row(index: int) -> str:
     return f"row {index + 1:,}"
 
@@ -60,6 +65,9 @@ class Raw:
     absent: Mapping[str, str] = field(default_factory=dict)
     timeless: bool = False  # the format has numbers, but holds times as text, as JSON does
     untyped: frozenset[str] = frozenset()  # columns that are text in any format, as Hive's folders
+    # Whether a column comes as text, though some of its cells are stored as other types.
+    is_mixed: Callable[[str], bool] = lambda column: False
+    matrices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # their columns' names
 
     def is_untyped(self, column: str) -> bool:
         """Whether the column's text may stand for any type, as that of delimited text does."""

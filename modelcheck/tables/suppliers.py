@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from modelcheck.errors import ModelcheckError, did_you_mean, some
 from modelcheck.tables.header import find_column, fitting, folded
+from modelcheck.tables.matrices import misnamed_matrices
 from modelcheck.tables.raw import Raw
 from modelcheck.tables.table import Kind, Need, Request, Side
 
@@ -24,7 +25,7 @@ class Roles:
     """The columns that have a meaning in a join."""
 
     ids: tuple[str, ...] = ()
-    target: str | None = None
+    targets: frozenset[str] = frozenset()  # The target, or those that it is derived from, folded.
     outputs: frozenset[str] = frozenset()  # The model's own, which no other table may stand in for.
 
 
@@ -37,7 +38,7 @@ class Plan:
     faults: Mapping[Need, str]  # Why no table supplies a need.
     unasked: frozenset[Need]  # Read only because the request is for `everything`.
     ids: tuple[Need, ...] = ()
-    target: str | None = None
+    targets: frozenset[str] = frozenset()
     truths: tuple[Need, ...] = ()  # The ways to read the target, on which all tables must agree.
 
 
@@ -52,8 +53,14 @@ def plan_columns(
     suppliers: dict[Need, tuple[Side, ...]] = {}
     faults: dict[Need, str] = {}
 
+    targets = roles.targets
+    if len(targets) > 1:  # Some of its inputs may be features, or the model's own columns.
+        targets -= own.union(map(folded, roles.ids))
+        if "targets" in raws:
+            targets &= set(map(folded, raws["targets"].header))
+
     def is_target(need: Need) -> bool:
-        return roles.target is not None and folded(need.name) == folded(roles.target)
+        return folded(need.name) in targets
 
     def may_supply(need: Need) -> list[Side]:
         if need.of_baseline:
@@ -96,15 +103,22 @@ def plan_columns(
             faults[need] = _unmet(need, may_supply(need), raws, left_out)
         if need.kind == "natural" and len(sides) > 1:  # The tables may differ on what it is.
             read(replace(need, kind="key"), sides)
+    if any(raw.matrices for raw in raws.values()):
+        for need, fault in misnamed_matrices(raws, columns, request.labels):
+            faults[need] = fault
+            suppliers.pop(need, None)
     plan = Plan(columns, suppliers, faults, frozenset(unasked) - asked.keys())
     if len(raws) == 1:
         return plan
 
     ids = tuple(Need(name, "key") for name in roles.ids)
     used = [need for need in asked if is_target(need) and need.kind != "stored"]
-    kinds = {need.kind if need.kind in _COMPARED_AS else "key" for need in used}
-    truths = tuple(Need(used[0].name, kind) for kind in _COMPARED_AS if kind in kinds)
-    is_also_an_output = "targets" in raws and folded(roles.target or "") in own
+    spelt = {folded(need.name): need.name for need in reversed(used)}
+    ways = {(folded(need.name), need.kind if need.kind in _COMPARED_AS else "key") for need in used}
+    truths = tuple(
+        Need(spelt[name], kind) for name in spelt for kind in _COMPARED_AS if (name, kind) in ways
+    )
+    is_also_an_output = "targets" in raws and not own.isdisjoint(targets)
     for side in raws:
         try:
             if absent := [need for need in ids if not read(need, [side])]:
@@ -114,7 +128,7 @@ def plan_columns(
                     read(truth, [side])
         except ModelcheckError as error:
             raise SideFault(side, str(error)) from None
-    return replace(plan, ids=ids, target=roles.target, truths=truths)
+    return replace(plan, ids=ids, targets=targets, truths=truths)
 
 
 def _everything(raws: Mapping[Side, Raw]) -> list[Need]:

@@ -15,6 +15,7 @@ Kind = Literal["number", "time", "key", "natural", "text", "list", "stored", "co
 """How a column is read. A missing value is null, or NaN among floats.
 
 number   Float64, or as narrow as it is stored. Booleans are 0 and 1. Other text is an error.
+         Only an empty cell is null: a missing word, or a bad cell that is let pass, is NaN.
          A stored matrix stays one Array of floats, whose width is in `Table.widths`.
 time     Datetime in microseconds, UTC. Other text is an error.
 key      For labels, slices and ids: an integer, boolean, float, text or categorical column that
@@ -48,7 +49,7 @@ class Need:
     of_data: bool = False  # the model's own, though `targets` has a target of the same name
     quoted: bool = field(default=False, compare=False)  # in `where`, so perhaps meant as text
     key: ContractKey | None = None  # which key of the contract a breach is of
-    lenient: bool = False  # a cell that is no number, or no time, is null and not a fault
+    lenient: bool = False  # a cell that is no number, or no time, is missing and not a fault
 
     @property
     def column(self) -> str:
@@ -83,16 +84,19 @@ class Request:
     derive: tuple[tuple[str, str], ...] = ()  # each column's name and its expression, in order
     derived_at: tuple[tuple[str, str], ...] = ()  # each one's name and `file:line`, for messages
     now: datetime | None = None  # what `now()` stands for
+    roles: frozenset[str] = frozenset()  # the columns of targets, predictions and scores
+    labels: tuple[str, ...] | None = None  # of the columns of a matrix, in their order
 
     def missing_in(self, column: str) -> frozenset[str]:
         """The words for no value in a column. One that its contract lists is a value."""
-        return self.missing.difference(*(terms.values or () for terms in self._contracts(column)))
+        return self.missing.difference(*(terms.values or () for terms in self.contracts_of(column)))
 
     def type_of(self, column: str) -> ColumnType | None:
         """The type that the contract gives a column."""
-        return next((terms.type for terms in self._contracts(column) if terms.type), None)
+        return next((terms.type for terms in self.contracts_of(column) if terms.type), None)
 
-    def _contracts(self, column: str) -> list[ColumnContract]:
+    def contracts_of(self, column: str) -> list[ColumnContract]:
+        """What the contract says of a column, under any spelling of its name."""
         name = column.strip().casefold()
         return [terms for terms in self.contract if terms.column.strip().casefold() == name]
 
@@ -121,3 +125,4 @@ class Table:
     widths: Mapping[Need, int] = field(default_factory=dict)  # of the needs that are a matrix
     untyped: frozenset[Need] = frozenset()  # "stored" needs from delimited text, which has no types
     timeless: frozenset[Need] = frozenset()  # "stored" needs from a format with no type for times
+    mixed: frozenset[Need] = frozenset()  # "stored" needs under `type: text` that hold other types

@@ -14,7 +14,7 @@ from modelcheck.tables.cells.options import by_file, runs_of
 from modelcheck.tables.cells.readings import BadCell, Reading, decide
 from modelcheck.tables.cells.text import as_text
 from modelcheck.tables.columns import Columns, frame_of
-from modelcheck.tables.raw import FILE, Selection, raw_name
+from modelcheck.tables.raw import FILE, Selection, broken_in, raw_name
 from modelcheck.tables.table import Need, Origin, Table
 
 
@@ -55,6 +55,7 @@ def typed(columns: Columns, decisions: Decisions) -> Table:
         widths={need: reading.width for need, reading in readings.items() if reading.width},
         untyped=frozenset(need for need in stored if raw.is_untyped(columns.names[need])),
         timeless=stored if raw.timeless else frozenset(),
+        mixed=columns.mixed,
     )
 
 
@@ -132,6 +133,8 @@ def _row_of(cell: str, file: int, columns: Columns, name: str) -> int | None:
     before = 0
     for part in parts if isinstance(parts, Local) else ():
         values = part.get_column(raw_name(name))
+        if broken_in(values.name) in part and cell in part.get_column(broken_in(values.name)):
+            values = part.get_column(broken_in(values.name))
         hits = as_text(values) == as_text(pl.Series([cell]))
         if FILE in part and values.dtype == pl.String:
             hits &= part.get_column(FILE) == file

@@ -11,6 +11,7 @@ from modelcheck.tables.cells.text import (
     as_text_by_value,
     as_whole_numbers,
     as_written,
+    is_empty,
     is_missing,
     is_plain,
     is_text,
@@ -37,6 +38,7 @@ def settled(values: pl.Series, runs: list[Run], options: ParseOptions) -> pl.Ser
         files = by_file(values, runs)
         if all(options.dot_is_certain(file) or len(proofs(text, ".")) for file, text in files):
             quick = plain_numbers(values, options.missing)
+            quick = None if quick is None else _nan_unless_empty(quick, values)
     elif kind in ("key", "natural"):
         if kind == "key" and any(options.comma_may_be_decimal(file) for file, _, _ in runs):
             values = pl.concat(
@@ -45,6 +47,13 @@ def settled(values: pl.Series, runs: list[Run], options: ParseOptions) -> pl.Ser
             )
         quick = as_whole_numbers(values)
     return values if quick is None else quick
+
+
+def _nan_unless_empty(numbers: pl.Series, cells: pl.Series) -> pl.Series:
+    """A ranking takes null for an item that was not retrieved, which `NA` does not say."""
+    if numbers.null_count() == cells.null_count():
+        return numbers
+    return numbers.set(numbers.is_null() & ~is_empty(cells), float("nan"))
 
 
 def _without_comma_zero(text: pl.Series) -> pl.Series:
@@ -67,7 +76,7 @@ def _without_own_words(values: pl.Series, options: ParseOptions) -> pl.Series:
 def converted(
     values: pl.Series, runs: list[Run], reading: Reading, options: ParseOptions
 ) -> pl.Series:
-    """Settled cells in the type of the reading. One that cannot be read so is null."""
+    """Settled cells in the type of the reading. One that cannot be read so is missing."""
     dtype = reading.dtype
     if dtype is None or reading.kind == "stored":
         return values if dtype is None else values.cast(dtype)
@@ -82,7 +91,8 @@ def converted(
     if not is_plain(values.dtype):
         return values.cast(dtype) if reading.width else nulls(len(values), dtype)
     if reading.kind == "number":
-        return _without_own_words(_as_numbers(values, runs, reading, dtype, options), options)
+        numbers = _without_own_words(_as_numbers(values, runs, reading, dtype, options), options)
+        return _nan_unless_empty(numbers, values)
     if reading.kind == "text":
         return as_written(values)
     if values.dtype == dtype:

@@ -14,7 +14,8 @@ from modelcheck.tables.cells.times import time_facts
 Fact = str | int | pl.DataType
 """A type that cells are stored in, a length that their lists have, or a name.
 
-The names are `filled`, `list`, `no list`, `not 0/1`, and those of `number_facts` and `time_facts`.
+The names are `filled`, `list`, `no list`, `not 0/1`, `broken JSON`, and those of `number_facts` and
+`time_facts`.
 """
 
 

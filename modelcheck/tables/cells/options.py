@@ -19,7 +19,8 @@ class ParseOptions:
     decimal: str | None  # The decimal mark, if it was stated.
     separators: tuple[str | None, ...]  # Of each file.
     missing: frozenset[str]
-    lenient: bool  # A cell that cannot be read is null, and no fault.
+    lenient: bool  # A cell that cannot be read is missing, and no fault.
+    has_contract: bool  # Its `missing` counts the cells whose JSON is broken.
 
     def dot_is_certain(self, file: int) -> bool:
         """Whether the decimal mark of that file can only be a dot."""

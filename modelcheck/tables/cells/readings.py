@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from modelcheck.errors import counted
 from modelcheck.tables.cells.evidence import Evidence, Fact, Facts
 from modelcheck.tables.cells.lists import LIST, POSITIONS
 from modelcheck.tables.cells.options import ParseOptions
@@ -41,6 +42,13 @@ def stored_types(evidence: Evidence) -> set[pl.DataType]:
 def decide(evidence: Evidence, options: ParseOptions, has_commas: Callable[[int], bool]) -> Reading:
     """The reading, or else `BadCell`. `has_commas` tells if a file has decimal commas elsewhere."""
     kind, dtypes = options.kind, stored_types(evidence)
+    for file, facts in evidence.items():
+        if "broken JSON" in facts and not options.has_contract:
+            problem = (
+                "is not valid JSON. Correct it, or leave the cell empty. "
+                "To count such cells as missing, list the field in the `contract`"
+            )
+            raise BadCell(facts["broken JSON"].first, problem, file)
     if kind == "stored":
         return Reading(kind, None)
     if kind == "list":
@@ -150,9 +158,13 @@ def _order(facts: Facts, file: int, options: ParseOptions) -> Order:
             "Write the column one way, and give its `time_format`"
         )
         raise BadCell(facts["not day first"].first, problem, file)
-    if "two days" in facts and not month_first and not day_first:
+    # A few cells that show the order may be strays, if many more would fit either.
+    shown = max(month_first, day_first)
+    if "two days" in facts and 9 * shown**2 <= _count(facts, "two days"):
+        few = f", and only {counted(shown, 'cell')} can show which" if shown else ""
         problem = (
-            "could have the day or the month first. Give its `time_format`, such as '%d/%m/%Y'"
+            f"could have the day or the month first{few}. "
+            "Give its `time_format`, such as '%d/%m/%Y'"
         )
         raise BadCell(facts["two days"].first, problem, file)
     return "month first" if month_first > day_first else "day first"

@@ -87,12 +87,18 @@ class _Terms(NamedTuple):
     """The numbers of a column."""
 
     total: float
+    numbers: int
     nonzero: int
     largest: tuple[float, ...]  # The two greatest magnitudes, in rising order.
 
     def plus(self, later: "_Terms") -> "_Terms":
         largest = tuple(sorted(self.largest + later.largest)[-2:])
-        return _Terms(self.total + later.total, self.nonzero + later.nonzero, largest)
+        return _Terms(
+            self.total + later.total,
+            self.numbers + later.numbers,
+            self.nonzero + later.nonzero,
+            largest,
+        )
 
 
 class _Summary(NamedTuple):
@@ -169,7 +175,8 @@ def _summaries(
 def _terms(values: pl.Series) -> _Terms:
     numbers = values.drop_nulls()
     largest = tuple(sorted(numbers.abs().top_k(2)))
-    return _Terms(float(numbers.sum()), int(np.count_nonzero(numbers.to_numpy())), largest)
+    nonzero = int(np.count_nonzero(numbers.to_numpy()))
+    return _Terms(float(numbers.sum()), len(numbers), nonzero, largest)
 
 
 class _Match(NamedTuple):
@@ -185,7 +192,7 @@ def _match(number: float, column: _Terms) -> _Match | None:
     size, miss = abs(number), abs(column.total - 2 * number)
     terms = column.nonzero - bool(number)
     other = column.largest[0] if size == column.largest[-1] else column.largest[-1]
-    unit = 10.0 ** min(int(Decimal(f"{number:.12g}").normalize().as_tuple().exponent), 0)
+    unit = _last_digit(number)
     is_exact, is_largest = miss <= 1e-11 * size, size > other
     allowed = max(min(ROUNDING * size, unit * sqrt(terms)), 1e-5 * size)
     # In a series that doubles, every number is nearly the sum of those before it.
@@ -193,6 +200,19 @@ def _match(number: float, column: _Terms) -> _Match | None:
     if is_exact or is_rounded:
         return _Match(terms, is_exact, is_largest, max(size, other) / unit)
     return None
+
+
+def _last_digit(number: float) -> float:
+    return 10.0 ** min(int(Decimal(f"{number:.12g}").normalize().as_tuple().exponent), 0)
+
+
+def _is_mean_or_count(number: float, column: _Terms) -> bool:
+    """Whether it is the mean of the others, as a year is too, or the row's own number."""
+    others = column.numbers - 1
+    miss = abs(number - (column.total - number) / max(others, 1))
+    is_mean = miss <= max(min(_last_digit(number) / 2, 0.05 * abs(number)), 1e-6 * abs(number))
+    # In a run of whole numbers, the first and the last lie this far from the mean of the rest.
+    return is_mean or (miss == column.numbers / 2 and number.is_integer())
 
 
 def _telling(row: Mapping[Column, float], columns: Mapping[Column, _Terms]) -> dict[str, _Match]:
@@ -211,9 +231,12 @@ def _is_total(row: Mapping[Column, float], columns: Mapping[Column, _Terms]) -> 
     if all(name in summed for name, _ in row):
         # Small numbers of both signs, such as labels of -1 and 1, often add up to one of them.
         return odds >= 1000 or any(match.is_largest for match in distinct)
-    # A row of totals may also hold a mean, a year or its own number. Then it takes more proof.
+    # A row of totals may also hold other numbers. Then it takes more proof, unless they are means.
+    means = {key[0] for key, number in row.items() if _is_mean_or_count(number, columns[key])}
+    is_summary = all(name in summed or name in means for name, _ in row)
     return any(
-        (len(telling) > 1 and odds >= (100 if match.is_largest else 10_000))
+        (is_summary and match.is_exact and match.is_largest and odds >= 20)
+        or (len(telling) > 1 and odds >= (100 if match.is_largest else 10_000))
         or (match.is_exact and match.is_largest and match.terms >= 20)
         for match in distinct
     )

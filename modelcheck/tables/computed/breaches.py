@@ -33,7 +33,9 @@ def formula(
     contract = _contract(need, request)
     stored, read = require(table, _stored(need)), _read(need, contract)
     test: Test | None = None
-    if need.key == "type":
+    if need.key == "type" and stored in table.mixed:
+        test = cell_tests.was_text
+    elif need.key == "type":
         assert contract.type
         untyped = stored in table.untyped or bool(contract.type == "time" and request.time_format)
         test = partial(cell_tests.has_type, contract.type, untyped, stored in table.timeless)

@@ -11,6 +11,9 @@ import polars as pl
 from modelcheck.tables.cells.text import EXACT_IN_FLOAT, TRUTH_WORDS, as_text, is_plain, is_text
 from modelcheck.tables.contract import ColumnType
 
+_SPELT_AS_ANOTHER_TYPE = (
+    r"^(-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?|-?inf|(?i:true|false))$|^(\d{4}-\d\d-\d\d|[\[{])"
+)
 _STORED_AS: dict[ColumnType, Callable[[pl.DataType], bool]] = {
     "integer": lambda dtype: dtype.is_integer() or getattr(dtype, "scale", None) == 0,
     "number": lambda dtype: dtype.is_numeric(),
@@ -57,6 +60,13 @@ def has_type(type: ColumnType, untyped: bool, timeless: bool, cells: Cells) -> p
         return (read == 0) | (read == 1)
     fits = read.is_finite() & (read == read.floor()) if type == "integer" else ~read.is_nan()
     return fits & _is_no_truth_word(cells)
+
+
+def was_text(cells: Cells) -> pl.Series:
+    """In a column of several types, a cell is taken for whatever it is spelt as."""
+    if not is_text(cells.stored.dtype):
+        return cells.all(False)
+    return ~cells.stored.cast(pl.String).str.contains(_SPELT_AS_ANOTHER_TYPE)
 
 
 def is_listed(

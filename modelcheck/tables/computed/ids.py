@@ -12,7 +12,7 @@ from modelcheck.tables.computed.steps import Roles, Steps
 from modelcheck.tables.expressions import readers
 from modelcheck.tables.formats.fields import with_fields
 from modelcheck.tables.header import find_column, folded
-from modelcheck.tables.raw import EMPTY_ROW, FILE, Raw, Selection, raw_name
+from modelcheck.tables.raw import EMPTY_ROW, FILE, Raw, Selection, broken_in, raw_name
 from modelcheck.tables.sources import Source
 from modelcheck.tables.table import Kind, Need, Request, Table
 
@@ -70,7 +70,8 @@ class WithDerivedId(Source):
             recipes.meet(need, steps)
         if fault := steps.table.faults.get(id):
             raise ModelcheckError(fault)
-        renamed, kept = {id.column: raw_name(self.column)}, [*selection.names, EMPTY_ROW, FILE]
+        renamed = {id.column: raw_name(self.column)}
+        kept = [*selection.names, *map(broken_in, selection.names), EMPTY_ROW, FILE]
         return steps.table.parts.expand(partial(_selected, renamed, kept))
 
     def _cells(self, need: Need, column: str) -> pl.Expr:

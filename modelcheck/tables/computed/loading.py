@@ -42,8 +42,9 @@ def load_computed(
         baseline = baseline and WithDerivedId(baseline, name, request)
         request = replace(request, derive=tuple(pair for pair in request.derive if pair[0] != name))
 
-    recipes = Recipes(request)
     derived = [name for name, _ in request.derive]
+    request = replace(request, roles=_derived_roles(request, derived))
+    recipes = Recipes(request)
     fitted = {need for pattern in request.patterns for need in fitting(pattern, derived)}
     required = request.needs | fitted
     kinds: tuple[Kind, ...] = ("natural", "key") if request.everything else ()
@@ -55,7 +56,7 @@ def load_computed(
         targets=targets,
         baseline=baseline,
         id=id,
-        target=recipes.stored_name(target) if target and computed else target,
+        target=recipes.stored_names(target) if target and computed else target,
         outputs=outputs,
         role=role,
         strict=strict and not computed,
@@ -74,6 +75,13 @@ def load_computed(
     if strict:
         _raise_first(table.side_faults.values(), table.faults)
     return table
+
+
+def _derived_roles(request: Request, derived: list[str]) -> frozenset[str]:
+    """The folded names of the derived targets and outputs, and of those that they rest on."""
+    roles = [Need(name, "natural") for name in request.roles]
+    roles += [need for role in roles if "{label}" in role.name for need in fitting(role, derived)]
+    return frozenset(folded(need.name) for need in Recipes(request).with_inputs(roles))
 
 
 def _stored_request(

@@ -56,11 +56,11 @@ class Recipes:
         """Needs that are met only if a table already has a derived column's name."""
         return {_namesake(need) for need in computed if not self._is_last(need)}
 
-    def stored_name(self, name: str) -> str:
-        """The one stored column that a derived one is computed from, or else the name itself."""
+    def stored_names(self, name: str) -> list[str]:
+        """The stored columns that a derived one is computed from, or else the name itself."""
         inputs = self.rest_on(self.with_inputs([Need(name, "key")]))
         names = {folded(used.name): used.name for used in inputs if not self.is_derived(used.name)}
-        return names.popitem()[1] if len(names) == 1 else name
+        return sorted(names.values()) or [name]
 
     def meet(self, need: Need, steps: Steps) -> None:
         """Add the need's column to the steps, or else its fault."""

@@ -38,7 +38,7 @@ class Steps:
         self._steps: list[_Step] = []
         self._kinds, self._faults = dict(stored.kinds), dict(stored.faults)
         self._sides, self._widths = dict(stored.sides), dict(stored.widths)
-        self._untyped, self._timeless = stored.untyped, stored.timeless
+        self._untyped, self._timeless, self._mixed = stored.untyped, stored.timeless, stored.mixed
         self._joined = {origin.role for origin in stored.origins[1:]} | {*stored.side_faults}
 
     @property
@@ -62,6 +62,8 @@ class Steps:
             self._untyped |= {need}
         if copied in self._timeless:
             self._timeless |= {need}
+        if copied in self._mixed:
+            self._mixed |= {need}
         if (need.kind, formula.kind) != ("list", "key"):  # Such a need has no column.
             self._steps.append(_Step(need, inputs, formula.compute, home))
 
@@ -126,6 +128,7 @@ class Steps:
             widths=self._widths,
             untyped=self._untyped,
             timeless=self._timeless,
+            mixed=self._mixed,
         )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from math import nan
 
 import polars as pl
 from sqlglot import exp
@@ -58,7 +59,13 @@ def formula(need: Need, text: str, request: Request, table: Table) -> Formula:
     )
     values = _translated(text, replace(scope, durations=durations))
     used = frozenset(scope.needs)
-    compute = partial(_computed, values.expression, used, scope.joined)
+    expression = values.expression
+    numbers = [pl.col(own.column) for own in used if table.kinds.get(own) == "number"]
+    if scope.is_role and values.kind == "number" and numbers:
+        # A NaN stays one, since a ranking would take null for an item that was not retrieved.
+        has_nan = pl.any_horizontal(column.is_nan() for column in numbers)
+        expression = pl.when(expression.is_null() & has_nan).then(nan).otherwise(expression)
+    compute = partial(_computed, expression, used, scope.joined)
     return Formula(_surveyed(values, scope, table), used, compute)
 
 

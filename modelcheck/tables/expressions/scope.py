@@ -58,6 +58,11 @@ class Scope:
         return replace(self, needs=set(), texts="key", words_are_null=False, deriving=False)
 
     @property
+    def is_role(self) -> bool:
+        """Whether this is a target or a model's output, which an empty cell must not make up."""
+        return self.owner.kind != "condition" and folded(self.owner.name) in self.request.roles
+
+    @property
     def joined(self) -> bool:
         """Whether the table may have rows that the model left out."""
         return self.table is not None and len(self.table.origins) > 1

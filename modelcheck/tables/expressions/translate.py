@@ -4,6 +4,7 @@ A column has no type of its own, since that would depend on the file's format. I
 it is compared with: a number, a text or a time. Where that says nothing, its cells decide.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -165,10 +166,19 @@ def _chosen(node: Node, kind: ValueKind, scope: Scope, natural: bool) -> pl.Expr
         return pl.when(kept.ne_missing(choice(node.expression))).then(kept)
     answer = choice(node.args.get("default") or node.args.get("false"))
     subject = node.this if isinstance(node, exp.Case) else None
-    for branch in reversed(node.args.get("ifs") or [node]):
-        test = subject.eq(branch.this) if subject else branch.this
-        answer = pl.when(truth(test, scope)).then(choice(branch.args["true"])).otherwise(answer)
+    branches = node.args.get("ifs") or [node]
+    tests = [truth(subject.eq(own.this) if subject else own.this, scope) for own in branches]
+    answer = _unless_null(answer, tests, scope)
+    for branch, test in zip(reversed(branches), reversed(tests), strict=True):
+        answer = pl.when(test).then(choice(branch.args["true"])).otherwise(answer)
     return answer
+
+
+def _unless_null(answer: pl.Expr, operands: Sequence[pl.Expr], scope: Scope) -> pl.Expr:
+    """In SQL, `ELSE 0` and `greatest(x, 0)` would make a prediction from an empty cell."""
+    if not scope.is_role:
+        return answer
+    return pl.when(pl.all_horizontal(operand.is_not_null() for operand in operands)).then(answer)
 
 
 def _cast(node: Node, kind: ValueKind, scope: Scope) -> pl.Expr:
@@ -225,6 +235,8 @@ def _call(node: Node, kind: ValueKind, scope: Scope) -> pl.Expr:
         answer = function(*values)
     except (TypeError, OverflowError):
         raise unsupported(node) from None
+    if isinstance(node, exp.Least | exp.Greatest):
+        answer = _unless_null(answer, [own for own in values if isinstance(own, pl.Expr)], scope)
     if isinstance(node, exp.Mod) and isinstance(node.this, exp.Column) and node.expression.is_int:
         exact = function(as_integer(node.this, scope), as_integer(node.expression, scope))
         answer = pl.coalesce(exact.cast(pl.Float64), answer)  # as in `id % 10 = 0`

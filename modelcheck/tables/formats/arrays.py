@@ -16,6 +16,7 @@ from modelcheck.tables.cells.text import as_text
 JSON_OBJECT = "JSON object"  # dicts need not share a schema, so each is a struct of this one text
 _SETS = (set, frozenset)
 _LISTS = (list, tuple, *_SETS, np.ndarray)
+MIXED = "mixed types"  # the name of a Series of text whose cells were not all text
 
 
 def is_a(value: object, module: str, kind: str) -> bool:
@@ -164,7 +165,9 @@ def from_objects(cells: list[Any]) -> pl.Series:
             values = pl.Series(cells, dtype=pl.Object)
         if values.dtype != pl.Object:
             return plain(values)
-    return as_text(pl.Series([_spelt(cell) for cell in cells], dtype=pl.String))
+    text = as_text(pl.Series([_spelt(cell) for cell in cells], dtype=pl.String))
+    is_text = all(isinstance(cell, str) or _is_missing(cell) for cell in cells)
+    return text if is_text else text.alias(MIXED)
 
 
 def _mixes_zoned_and_local(cells: list[Any]) -> bool:
@@ -182,7 +185,7 @@ def _from_nested(cells: list[Any]) -> pl.Series:
     text = pl.Series(JSON_OBJECT, [_spelt(cell) for cell in cells], dtype=pl.String)
     if all(issubclass(kind, dict) for kind in kinds):
         return pl.select(pl.when(text.is_not_null()).then(pl.struct(text))).to_series()
-    return text
+    return text.alias(MIXED)
 
 
 def _from_lists(cells: list[Any]) -> pl.Series:

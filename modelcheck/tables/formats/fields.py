@@ -11,10 +11,11 @@ import polars as pl
 
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.cells.text import is_text
-from modelcheck.tables.formats.arrays import JSON_OBJECT, from_objects, plain
+from modelcheck.tables.formats.arrays import JSON_OBJECT, MIXED, from_objects, plain
 from modelcheck.tables.formats.json.parsers import RepeatedKey, regular_lines
 from modelcheck.tables.formats.json.paths import (
     ABSENT,
+    Broken,
     follow,
     nearest,
     opened,
@@ -23,7 +24,7 @@ from modelcheck.tables.formats.json.paths import (
     spelt,
 )
 from modelcheck.tables.header import folded
-from modelcheck.tables.raw import FieldPath, Raw, Selection, raw_name
+from modelcheck.tables.raw import FieldPath, Raw, Selection, broken_in, raw_name
 
 FIRST_ROWS = 200  # A field is looked for in these, and in the others only if these lack it.
 _SAMPLED_PATHS = 50_000
@@ -34,6 +35,13 @@ class Field(NamedTuple):
 
     column: str
     path: FieldPath
+
+
+class _Found(NamedTuple):
+    """A field in one part."""
+
+    values: pl.Series
+    broken: pl.Series | None = None  # the text of each row whose JSON is broken, if any is
 
 
 def with_fields(raw: Raw, names: Iterable[str]) -> Raw:
@@ -58,7 +66,15 @@ def with_fields(raw: Raw, names: Iterable[str]) -> Raw:
         return parts.expand(partial(_with_columns, raw.name, own, selection.columns))
 
     absent = {name: _absence(raw, name, wanted[name]) for name in wanted.keys() - found}
-    return replace(raw, header=(*raw.header, *fields), read=read, absent={**raw.absent, **absent})
+    return replace(
+        raw,
+        header=(*raw.header, *fields),
+        read=read,
+        absent={**raw.absent, **absent},
+        is_mixed=lambda name: (
+            _is_mixed(raw, fields[name]) if name in fields else raw.is_mixed(name)
+        ),
+    )
 
 
 def _fields_among(names: Iterable[str], header: Sequence[str]) -> dict[str, Field]:
@@ -103,23 +119,24 @@ def _with_columns(
     table: str, fields: Mapping[str, Field], selected: Collection[str], part: pl.DataFrame
 ) -> list[pl.DataFrame]:
     columns = {raw_name(name): pl.lit(None) for name in fields}
-    columns |= {raw_name(name): pl.lit(values) for name, values in _held(table, fields, part)}
+    for name, found in _held(table, fields, part):
+        columns[raw_name(name)] = pl.lit(found.values.rechunk())
+        if found.broken is not None:
+            columns[broken_in(raw_name(name))] = pl.lit(found.broken)
     unasked = {raw_name(field.column) for field in fields.values() if field.column not in selected}
     return [part.with_columns(**columns).drop(unasked)]
 
 
 def _held(
     table: str, fields: Mapping[str, Field], part: pl.DataFrame
-) -> Iterator[tuple[str, pl.Series]]:
+) -> Iterator[tuple[str, _Found]]:
     """Each field that some record of the part has, with its values."""
     for column, paths in _by_column(fields).items():
         try:
             found = _follow_all(part.get_column(raw_name(column)), list(paths.values()))
         except RepeatedKey as error:
             raise ModelcheckError(f"{table}: in the column {column!r}, {error}.") from None
-        for name, values in zip(paths, found, strict=True):
-            if values is not None:
-                yield name, values.rechunk()
+        yield from ((name, own) for name, own in zip(paths, found, strict=True) if own)
 
 
 def _present(raw: Raw, fields: Mapping[str, Field], head: int | None) -> set[str]:
@@ -130,13 +147,22 @@ def _present(raw: Raw, fields: Mapping[str, Field], head: int | None) -> set[str
     return set(parts.total(lambda part: [(name, 1) for name, _ in _held(table, fields, part)], or_))
 
 
+def _is_mixed(raw: Raw, field: Field) -> bool:
+    table, fields = raw.name, {field.column: field}
+
+    def names(part: pl.DataFrame) -> list[tuple[str, int]]:
+        return [(found.values.name, 1) for _, found in _held(table, fields, part)]
+
+    return MIXED in raw.read(Selection((field.column,))).total(names, or_)
+
+
 def _siblings(raw: Raw, pattern: str, field: Field) -> dict[str, Field]:
     """Every key that any record has at the place of the pattern's last key."""
     column, parent = field.column, field.path[:-1]
 
     def keys(part: pl.DataFrame) -> Iterator[tuple[str, int]]:
-        (values,) = _follow_all(part.get_column(raw_name(column)), [parent])
-        records = () if values is None else map(opened, _unwrapped(values).to_list())
+        (found,) = _follow_all(part.get_column(raw_name(column)), [parent])
+        records = map(opened, _unwrapped(found.values).to_list()) if found else ()
         for key in {key for record in records if isinstance(record, dict) for key in record}:
             yield str(key), 1
 
@@ -162,10 +188,10 @@ def _unwrapped(values: pl.Series) -> pl.Series:
     return values.cast(pl.String) if is_text(values.dtype) else plain(values)
 
 
-def _follow_all(values: pl.Series, paths: Sequence[FieldPath]) -> list[pl.Series | None]:
+def _follow_all(values: pl.Series, paths: Sequence[FieldPath]) -> list[_Found | None]:
     """For each path the values at its end, or None if no cell has it. Text is parsed only once."""
     if not any(paths):
-        return [plain(values)] * len(paths)
+        return [_Found(plain(values))] * len(paths)
     if (values := _unwrapped(values)).dtype == pl.String:
         if (parsed := _parsed_quickly(values)) is None:
             return _follow_in_python(values, paths)
@@ -184,15 +210,17 @@ def _parsed_quickly(text: pl.Series) -> pl.Series | None:
     return frame.to_series() if frame is not None and is_parsed else None
 
 
-def _follow_in_python(text: pl.Series, paths: Sequence[FieldPath]) -> list[pl.Series | None]:
+def _follow_in_python(text: pl.Series, paths: Sequence[FieldPath]) -> list[_Found | None]:
     rows = [[follow(record, path) for path in paths] for record in map(opened, text)]
-    columns = ([row[index] for row in rows] for index in range(len(paths)))
-    return [
-        from_objects([None if cell is ABSENT else cell for cell in cells])
-        if any(cell is not ABSENT for cell in cells)
-        else None
-        for cells in columns
-    ]
+    return [_found([row[index] for row in rows]) for index in range(len(paths))]
+
+
+def _found(cells: list[Any]) -> _Found | None:
+    if all(cell is ABSENT for cell in cells):
+        return None
+    broken = [cell.text[:200] if isinstance(cell, Broken) else None for cell in cells]
+    values = [None if cell is ABSENT or isinstance(cell, Broken) else cell for cell in cells]
+    return _Found(from_objects(values), pl.Series(broken, dtype=pl.String) if any(broken) else None)
 
 
 def _step(values: pl.Series, step: str | int) -> pl.Series | None:

@@ -1,13 +1,14 @@
 """Tables given in Python. Only the needed columns are converted."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from modelcheck.errors import ModelcheckError
-from modelcheck.tables.formats.arrays import from_array, from_objects, is_a, is_sparse
+from modelcheck.tables.formats.arrays import MIXED, from_array, from_objects, is_a, is_sparse
 from modelcheck.tables.formats.scans import Scan, frame_of
 from modelcheck.tables.raw import EMPTY_ROW, Selection
 
@@ -57,7 +58,7 @@ def scan_columns(
             frame = frame.with_columns(frame[EMPTY_ROW].scatter(rows, False))
         return [frame]
 
-    return Scan(tuple(header), frames, height)
+    return Scan(tuple(header), frames, height, is_mixed=lambda name: column(name).name == MIXED)
 
 
 def scan_records(rows: Sequence[Mapping[Any, object]]) -> Scan:
@@ -136,12 +137,18 @@ def _scan_mapping(mapping: Mapping[Any, Any], name: str) -> Scan:
     of_objects = [
         array for array in arrays.values() if isinstance(array, list | tuple | np.ndarray)
     ]
-    return scan_columns(
+    scan = scan_columns(
         list(arrays),
         next(iter(lengths.values()), 0),
         lambda key: from_array(arrays[key]),
         lambda row: (array[row] for array in of_objects),
     )
+    matrices = {
+        key: tuple(map(str, getattr(array, "column_names", array.columns)))
+        for key, array in arrays.items()
+        if hasattr(type(array), "columns")
+    }
+    return replace(scan, matrices=matrices)
 
 
 def _length(array: Any, place: str) -> int:

@@ -29,7 +29,9 @@ class Scan:
     place: Callable[[int], str] = numbered_row
     constants: Mapping[str, str | None] = field(default_factory=dict)  # from Hive's folder names
     timeless: bool = False  # the format has numbers, but holds times as text
-    mixed: frozenset[str] = frozenset()  # columns of stored numbers and words, which come as text
+    untyped: frozenset[str] = frozenset()  # columns of stored numbers and words, which come as text
+    is_mixed: Callable[[str], bool] = lambda column: False  # as in `Raw`
+    matrices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 def gather(name: str, named: Sequence[tuple[str, Scan]], decimal: str | None = None) -> Raw:
@@ -75,7 +77,12 @@ def gather(name: str, named: Sequence[tuple[str, Scan]], decimal: str | None = N
         notes=(*notes, *dict.fromkeys(note for scan in scans for note in scan.notes)),
         place=place if several else scans[0].place,
         timeless=any(scan.timeless for scan in scans),
-        untyped=frozenset(column for scan in scans for column in (*scan.constants, *scan.mixed)),
+        untyped=frozenset(column for scan in scans for column in (*scan.constants, *scan.untyped)),
+        is_mixed=lambda column: any(
+            spelling.get(column) in scan.header and scan.is_mixed(spelling[column])
+            for scan, spelling in zip(scans, spellings, strict=True)
+        ),
+        matrices=scans[0].matrices,
     )
 
 

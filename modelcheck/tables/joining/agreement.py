@@ -1,7 +1,7 @@
 """Joined tables that each hold the target must agree on it."""
 
 from collections.abc import Iterator, Mapping
-from itertools import combinations
+from itertools import combinations, product
 
 import polars as pl
 
@@ -15,12 +15,14 @@ from modelcheck.tables.typed import Decisions, has_column
 def targets_to_compare(
     decisions: Mapping[Side, Decisions], plan: Plan
 ) -> Iterator[tuple[Side, Side, Need]]:
-    """The first way of reading the target that suits both of two tables."""
-    for first, second in combinations(decisions, 2):
+    """For each column of the target, the first way of reading it that suits both of two tables."""
+    names = dict.fromkeys(need.name for need in plan.truths)
+    for (first, second), name in product(combinations(decisions, 2), names):
         met = {
             side: [
                 need
                 for need in plan.truths
+                if need.name == name
                 if (reading := decisions[side].readings.get(need)) and has_column(need, reading)
             ]
             for side in (first, second)

@@ -53,7 +53,7 @@ def joined_reading(
 def supplied(
     suppliers: Mapping[Need, Sequence[Side]],
     readings: Mapping[Need, Reading],
-    target: str | None,
+    targets: frozenset[str],
     flags: Sequence[str],
     joined: pl.DataFrame | tuple[Side, str],
 ) -> Iterator[pl.DataFrame]:
@@ -73,7 +73,7 @@ def supplied(
             values = values.zip_with(found, offer)
             found = found | joined.get_column(found_in(side))
         columns.append(values.alias(need.column))
-        is_target = target is not None and folded(target) == folded(need.name)
+        is_target = folded(need.name) in targets
         if flags and not need.of_baseline and not (is_target and sides[0] == "targets"):
             columns.append((~found & ~joined.get_column(found_in("data"))).alias(need.unknown))
     yield from in_parts([frame_of(columns, joined.height)])

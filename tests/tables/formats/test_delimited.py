@@ -137,11 +137,11 @@ def test_late_cells_decide_for_the_whole_column(tmp_path, monkeypatch, kept_rows
     monkeypatch.setattr(texts, "BLOCK_BYTES", 64)
     monkeypatch.setattr(scans, "KEPT_ROWS", kept_rows)
     monkeypatch.setattr(scans, "PART_ROWS", 16)
-    text = "n;k;t\n" + "1.200;7;02/03/2025\n" * 50 + "1.200,5;007;03/25/2025\n"
+    text = "n;k;t\n" + "1.200;7;02/03/2025\n" * 50 + "1.200,5;007;03/25/2025\n" * 3
     source = saved(tmp_path, text)
     read = cells(source, n="number", k="key", t="time")
-    assert read["n"] == [1200] * 50 + [1200.5]
-    assert read["k"] == ["7"] * 50 + ["007"]
+    assert read["n"] == [1200] * 50 + [1200.5] * 3
+    assert read["k"] == ["7"] * 50 + ["007"] * 3
     assert (read["t"][0].month, read["t"][0].day) == (2, 3)
     assert load(source, asking()).parts.fits == bool(kept_rows)
 

@@ -68,12 +68,16 @@ def scan_workbook(name: str, content: bytes, options: ReadOptions, wanted: froze
     def read_as(index: int, dtype: str) -> pl.Series:
         return sheet_as(dtype).to_series(index)
 
-    mixed = frozenset(
+    untyped = frozenset(
         title
         for index, (title, spelt) in enumerate(zip(header, text, strict=True))
         if _is_mixed(stored.to_series(index), spelt)
         if are_words(spelt.filter(read_as(index, "boolean").is_null()))
     )
+
+    def is_mixed(title: str) -> bool:
+        """No text converts to a boolean, and every number does."""
+        return bool(read_as(header.index(title), "boolean").count())
 
     def column(title: str) -> pl.Series:
         index = header.index(title)
@@ -103,7 +107,14 @@ def scan_workbook(name: str, content: bytes, options: ReadOptions, wanted: froze
     if marked:
         notes.append("formulas that were never calculated are missing: open and save the workbook")
     return Scan(
-        header, frames, text.height, notes=tuple(notes), place=place, timeless=True, mixed=mixed
+        header,
+        frames,
+        text.height,
+        notes=tuple(notes),
+        place=place,
+        timeless=True,
+        untyped=untyped,
+        is_mixed=is_mixed,
     )
 
 

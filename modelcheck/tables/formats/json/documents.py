@@ -55,13 +55,13 @@ def scan_objects(records: list[dict[str, Any]]) -> Scan:
     """A row for each record."""
     scan = scan_records(records)
     kinds = {(key, type(cell)) for record in records for key, cell in record.items()}
-    mixed = frozenset(
+    untyped = frozenset(
         key
         for key in scan.header
         if (key, str) in kinds and any((key, kind) in kinds for kind in (int, float, bool))
         if are_words(pl.Series([row[key] for row in records if isinstance(row.get(key), str)]))
     )
-    return replace(scan, mixed=mixed)
+    return replace(scan, untyped=untyped)
 
 
 def records_at(name: str, document: Any, records: str) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
 
 from modelcheck.errors import some
 from modelcheck.tables.formats.json.parsers import RepeatedKey, parse
@@ -13,6 +13,12 @@ from modelcheck.tables.raw import FieldPath
 ABSENT = object()  # A record lacks the field. A null is a field that the record has.
 _STEP = re.compile(r"""\.([^.\[]+)|\[(-?\d{1,9})\]|\["([^"]*)"\]|\['([^']*)'\]""")
 _LISTED_ITEMS = 3  # of a list, among the paths that a message offers
+
+
+class Broken(NamedTuple):
+    """Text that starts as JSON does, and cannot be parsed. It may or may not hold the field."""
+
+    text: str
 
 
 def readings(name: str) -> Iterator[tuple[str, FieldPath]]:
@@ -42,7 +48,7 @@ def spelt(path: FieldPath) -> str:
 
 def opened(cell: Any) -> Any:
     """What a cell of JSON text holds, or of the text that Python prints for a dict or a list."""
-    if not isinstance(cell, str) or not cell.lstrip().startswith(("{", "[")):
+    if not _starts_as_json(cell):
         return cell
     try:
         return parse(cell)
@@ -56,8 +62,12 @@ def opened(cell: Any) -> Any:
         return cell
 
 
+def _starts_as_json(cell: Any) -> bool:
+    return isinstance(cell, str) and cell.lstrip().startswith(("{", "["))
+
+
 def follow(record: Any, path: FieldPath) -> Any:
-    """The value at the end of the path, or `ABSENT`."""
+    """The value at the end of the path, or `ABSENT`, or the `Broken` text on the way."""
     for step in path:
         record = opened(record)
         if isinstance(record, dict):
@@ -65,7 +75,7 @@ def follow(record: Any, path: FieldPath) -> Any:
         elif isinstance(record, list | tuple) and isinstance(step, int):
             record = record[step] if -len(record) <= step < len(record) else ABSENT
         else:
-            return ABSENT
+            return Broken(record) if _starts_as_json(record) else ABSENT
     return record
 
 

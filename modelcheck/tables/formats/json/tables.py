@@ -90,8 +90,13 @@ def _one_after_another(scans: Sequence[Scan]) -> Scan:
             yield from frames_of(scan, selection, {key: key for key in scan.header})
 
     header = dict.fromkeys(key for scan in scans for key in scan.header)
-    mixed = frozenset(key for scan in scans for key in scan.mixed)
-    return Scan(tuple(header), frames, sum(scan.rows for scan in scans), mixed=mixed)
+    return Scan(
+        tuple(header),
+        frames,
+        sum(scan.rows for scan in scans),
+        untyped=frozenset(key for scan in scans for key in scan.untyped),
+        is_mixed=lambda key: any(key in scan.header and scan.is_mixed(key) for scan in scans),
+    )
 
 
 def _scan_whole(name: str, content: bytes, records: str | None, wanted: frozenset[str]) -> Scan:
