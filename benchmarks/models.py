@@ -36,10 +36,18 @@ y, p = (sparse.load_npz(f"{folder}/{name}.npz") for name in ("y_true", "y_pred")
 LIFETIMES = 'times, died, risk = np.load(f"{folder}/lifetimes.npy")\n'
 OURS = "from modelcheck import evaluate"
 FOUR = ["f1(average=micro)", "f1(average=macro)", "accuracy", "hamming_loss"]
-THEIR_FOUR = (
-    "[sk.f1_score(y, p, average='micro'), sk.f1_score(y, p, average='macro'),"
-    " sk.accuracy_score(y, p), sk.hamming_loss(y, p)]"
-)
+SCIKIT_LEARN = """
+import pandas as pd, pyarrow.parquet
+from sklearn import metrics as sk
+from sklearn.preprocessing import MultiLabelBinarizer
+def four(y, p):
+    averages = [sk.f1_score(y, p, average=average) for average in ("micro", "macro")]
+    return [*averages, sk.accuracy_score(y, p), sk.hamming_loss(y, p)]
+def binarised():
+    table = pd.read_parquet(f"{folder}/tags.parquet")
+    binarizer = MultiLabelBinarizer(sparse_output=True)
+    return binarizer.fit_transform(table["y_true"]), binarizer.transform(table["y_pred"])
+"""
 
 
 def first_call(setup, call, folder, python=sys.executable):
@@ -83,12 +91,12 @@ def write_tags(folder, rows, tags):
 
 def label_sets(folder, rows, tags):
     write_tags(folder, rows, tags)
-    theirs = first_call(MATRICES + "from sklearn import metrics as sk", THEIR_FOUR, folder)
-    for form, setup, data in [
-        ("sparse matrices", MATRICES + OURS, "dict(y_true=y, y_pred=p)"),
-        ("lists, read from Parquet", OURS, "f'{folder}/tags.parquet'"),
+    for form, setup, data, binarise in [
+        ("sparse matrices", MATRICES, "dict(y_true=y, y_pred=p)", "y, p"),
+        ("lists in Parquet", "", "f'{folder}/tags.parquet'", "*binarised()"),
     ]:
-        ours = first_call(setup, gate(FOUR, data), folder)
+        ours = first_call(setup + OURS, gate(FOUR, data), folder)
+        theirs = first_call(setup + SCIKIT_LEARN, f"four({binarise})", folder)
         compare(f"Four metrics of {tags:,} tags, as {form}", ours, "scikit-learn", theirs)
 
 

@@ -24,7 +24,7 @@ def row(metric):
 
 def page():
     text = PAGE.read_text(encoding="utf-8").partition(MARK)[0] + MARK
-    built_in = [one for one in dict.fromkeys(CATALOGUE.values()) if one.family != "Custom"]
+    built_in = [metric for metric in dict.fromkeys(CATALOGUE.values()) if metric.family != "Custom"]
     for family, metrics in groupby(built_in, lambda metric: metric.family):
         text += f"\n### {family}\n\n| Metric | Meaning | Definition | Better | Undefined if |\n"
         text += "|---|---|---|---|---|\n" + "".join(map(row, metrics))
