@@ -12,7 +12,9 @@ SEEDS = int(os.environ.get("LAW_SEEDS", "4"))
 WORDS = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None", "<NA>", "\\N", "-"]
 # In a ranking, an empty cell means that the item was not retrieved or not judged.
 OF_MODELS = [
-    kind for kind in KINDS if "item" not in kind.columns and kind.table().select(MODEL_COLUMNS).width
+    kind
+    for kind in KINDS
+    if "item" not in kind.columns and kind.table().select(MODEL_COLUMNS).width
 ]
 
 
@@ -22,14 +24,18 @@ def barely_missed(case):
     for metric, report in zip(case.metrics, case.run(case.plain_rules()), strict=True):
         judged = [result for result in report.results if result.status != "skipped"]
         margins = [
-            result.value - (result.compared_to or 0) for result in judged if result.value is not None
+            result.value - (result.compared_to or 0)
+            for result in judged
+            if result.value is not None
         ]
         if margins:
             operator, worst = ("<", max) if case.is_loss(metric) else (">", min)
             number = worst(margins)
             limit = f"{case.anchor} {number:+.17f}" if case.anchor else f"{number:.17f}"
             is_share = not case.anchor and "ape" in metric  # these refuse a plain 1.5
-            rules.append(case.rule(metric, f"{operator} {f'{100 * number}%' if is_share else limit}"))
+            rules.append(
+                case.rule(metric, f"{operator} {f'{100 * number}%' if is_share else limit}")
+            )
     return rules
 
 

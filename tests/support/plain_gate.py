@@ -68,8 +68,8 @@ class Gate:
         found = self.within_allowance(found)
         if not found:
             found = {(): Verdict("inconclusive", self.severity)}
-        elif silent := self.silent_window(rows):
-            there = [one[:2] for key, one in found.items() if key[-1:] == silent]
+        elif (silent := self.silent_window(rows)) is not None:
+            there = [one[:2] for key, one in found.items() if key[-1:] == silent or not silent]
             if ("fail", "error") not in there:  # as `rows` can, by itself
                 found[() if self.rule["spread"] else silent] = Verdict(
                     "inconclusive", self.severity
@@ -102,8 +102,13 @@ class Gate:
 
     def slices(self, rows, reference):
         """For each slice, its verdict so far, and the value that it is compared to."""
+        ever_had = [
+            *rows,
+            *reference,
+        ]  # `rows` judges their slices, whatever `where` and `last` say
         rows, spans = self.scoped(rows)
-        keys = {tuple(row[name] for name in self.by) for row in rows}
+        sliced = ever_had if self.metric == "rows" else rows
+        keys = {tuple(row[name] for name in self.by) for row in sliced}
         known = {key for key in keys if UNKNOWN not in key}
         alone = {key for key in keys if not any(may_equal(key, other) for other in known)}
         timed = ["at"] if spans != [None] else []
@@ -136,8 +141,6 @@ class Gate:
                 status = "skipped"
             elif over or value is None or (self.anchor and other is None):
                 status = "inconclusive"
-            elif not used and "every" not in self.rule:
-                status = "no rows"
             window = [span[0].date().isoformat()] if "every" in self.rule else []
             name = (*(None if one is UNKNOWN else one for one in key), *window)
             found[name] = Verdict(status, self.severity, value, len(used), support, over), other
@@ -184,13 +187,11 @@ class Gate:
         return self.judged(Verdict("open", self.severity, value, rows), other)
 
     def judged(self, verdict, other):
-        if verdict.status not in ("open", "no rows"):
+        if verdict.status != "open":
             return verdict
         excess = verdict.value - (other or 0) - Fraction(self.rule["number"])
         holds = {">=": excess >= 0, ">": excess > 0, "<=": excess <= 0, "<": excess < 0}
-        if not holds[self.rule["operator"]]:
-            return verdict._replace(status="fail")
-        return verdict._replace(status="pass" if verdict.status == "open" else "inconclusive")
+        return verdict._replace(status="pass" if holds[self.rule["operator"]] else "fail")
 
     def within_allowance(self, found):
         judged = [one for one in found.values() if one.status != "skipped"]
@@ -203,12 +204,17 @@ class Gate:
         }
 
     def silent_window(self, rows):
-        if not (self.span and "every" in self.rule):
+        """The key of the newest window, or of a whole span, if it has no rows.
+
+        `rows` may count none that meet `where`, but only if the table has others there.
+        """
+        if not self.span or ("every" not in self.rule and self.metric != "rows"):
             return None
-        rows, spans = self.scoped(rows)
-        if any(may_be_in(spans[-1], row) for row in dated(rows)):
+        matching, spans = self.scoped(rows)
+        candidates = rows if self.metric == "rows" else matching
+        if any(may_be_in(spans[-1], row) for row in dated(candidates)):
             return None
-        return (spans[-1][0].date().isoformat(),)
+        return (spans[-1][0].date().isoformat(),) if "every" in self.rule else ()
 
     def waived(self, key, verdict):
         for waiver in self.rule.get("waive", ()):

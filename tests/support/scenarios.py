@@ -51,7 +51,9 @@ WRITERS = {
     ".orc": write_orc,
     ".jsonl": pl.DataFrame.write_ndjson,
     ".json": pl.DataFrame.write_json,
-    ".xlsx": lambda table, path: without_zones(lists_as_json(table.fill_nan(None))).write_excel(path),
+    ".xlsx": lambda table, path: without_zones(lists_as_json(table.fill_nan(None))).write_excel(
+        path
+    ),
     "-folder": write_folder,
 }
 FRAMES = {
