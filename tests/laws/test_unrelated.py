@@ -76,6 +76,6 @@ def test_other_columns_and_rules_change_nothing(kind, seed, tmp_path):
 
     others = [*rules[len(own) :], *random.sample(RULES, 5)]
     contract = CONTRACT if random.random() < 0.5 else None
-    together = [report for report in wide.run([*others, *own], contract=contract)]
+    together = wide.run([*others, *own], contract=contract)
     together = [report for report in together if not report.rule.clause][len(others) :]
     assert figures(together) == approx(figures(alone)), (case.format, others, contract)
