@@ -35,8 +35,8 @@ def of_label_sets(
         return metric
 
     def of_each_row(target: LabelSets, prediction: LabelSets) -> Array:
-        counts = overlap(target, prediction).by_row
-        counts = counts | {"tn": classes - sum(counts.values())}
+        present = overlap(target, prediction).by_row
+        counts = {**present, "tn": classes - sum(present.values())}
         given = {"sums": counts, "known": known, **counts, **dict(arguments)}
         values = call(metric.of_label_sets or metric.formula, lambda name: given.get(name, ABSENT))
         # As in any average, a ratio that is 0/0 counts as the worst value.

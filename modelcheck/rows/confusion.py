@@ -71,7 +71,7 @@ class Overlap:
         """One sort of (row, label, side) brings the two entries of a shared label together."""
         bits = int(max(target.codes.max(initial=0), prediction.codes.max(initial=0))).bit_length()
         dtype = np.uint32 if len(target) << bits < 1 << 31 else np.uint64
-        starts = np.arange(len(target), dtype=dtype) << bits
+        starts = np.left_shift(np.arange(len(target), dtype=dtype), bits)
         both = (prediction, target)
         keys = np.concatenate([starts.repeat(x.sizes) | x.codes.astype(dtype) for x in both])
         keys <<= 1

@@ -108,7 +108,7 @@ class _Order:
         """For each row, the amount of its group's rows with a higher value."""
         by_run = self.runs.sum(amounts)
         running = np.append(0, by_run.cumsum())[:-1]
-        return (running - running[self.first] + of_ties * by_run).take(self.runs.indices)
+        return np.take(running - running[self.first] + of_ties * by_run, self.runs.indices)
 
     def midway(self, amounts: Array) -> Array:
         """Likewise, with half of those that tie with it."""
@@ -172,6 +172,7 @@ def _earlier_and_larger(keys: Array, weight: Array) -> Array:
         at_start = running[starts].repeat(np.diff(starts, append=len(keys)))
         found += (running[:-1] - at_start) * ~is_set
         order = is_set.argsort(kind="stable")
-        keys, weight, found, places = (x.take(order) for x in (keys, weight, found, places))
+        keys, places = keys.take(order), places.take(order)
+        weight, found = weight.take(order), found.take(order)
     found[places] = found.copy()
     return found
