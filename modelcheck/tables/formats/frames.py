@@ -1,6 +1,6 @@
 """Tables given in Python. Only the needed columns are converted."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import polars as pl
 from modelcheck.errors import ModelcheckError
 from modelcheck.tables.formats.arrays import MIXED, from_array, from_objects, is_a, is_sparse
 from modelcheck.tables.formats.scans import Scan, frame_of
-from modelcheck.tables.raw import EMPTY_ROW, Selection
+from modelcheck.tables.raw import Selection
 
 
 def scan_frame(frame: Any, name: str) -> Scan:
@@ -38,27 +38,14 @@ def _converting(frame: pl.DataFrame) -> Callable[[str], pl.Series]:
     return lambda name: from_array(frame.get_column(name))
 
 
-def scan_columns(
-    header: Sequence[str],
-    height: int,
-    column: Callable[[str], pl.Series],
-    objects: Callable[[int], Iterable[object]] = lambda row: (),
-) -> Scan:
-    """A table that is held whole, and gives one column at a time.
-
-    `objects` gives a row's Python values. Among texts a NaN becomes null, yet its row is not empty.
-    """
-
-    def has_nan(row: int) -> bool:
-        return any(isinstance(cell, float) and cell != cell for cell in objects(row))
-
-    def frames(selection: Selection) -> list[pl.DataFrame]:
-        frame = frame_of(header, height, selection, column)
-        if EMPTY_ROW in frame and (rows := list(filter(has_nan, frame[EMPTY_ROW].arg_true()))):
-            frame = frame.with_columns(frame[EMPTY_ROW].scatter(rows, False))
-        return [frame]
-
-    return Scan(tuple(header), frames, height, is_mixed=lambda name: column(name).name == MIXED)
+def scan_columns(header: Sequence[str], height: int, column: Callable[[str], pl.Series]) -> Scan:
+    """A table that is held whole, and gives one column at a time."""
+    return Scan(
+        tuple(header),
+        lambda selection: [frame_of(height, selection, column)],
+        height,
+        is_mixed=lambda name: column(name).name == MIXED,
+    )
 
 
 def scan_records(rows: Sequence[Mapping[Any, object]]) -> Scan:
@@ -68,7 +55,6 @@ def scan_records(rows: Sequence[Mapping[Any, object]]) -> Scan:
         list(keys),
         len(rows),
         lambda name: from_objects([row.get(keys[name]) for row in rows]),
-        lambda row: rows[row].values(),
     )
 
 
@@ -77,11 +63,7 @@ def _scan_query(header: Sequence[str], run: Callable[[list[int]], pl.DataFrame])
 
     def frames(selection: Selection) -> list[pl.DataFrame]:
         some = run([header.index(column) for column in selection.columns] or [0])
-        try:
-            return [frame_of(header, some.height, selection, _converting(some))]
-        except pl.exceptions.ColumnNotFoundError:  # it takes the others to tell if a row is empty
-            whole = run(list(range(len(header))))
-            return [frame_of(header, whole.height, selection, _converting(whole))]
+        return [frame_of(some.height, selection, _converting(some))]
 
     return Scan(tuple(header), frames, 0, counted=False)
 
@@ -134,14 +116,10 @@ def _scan_mapping(mapping: Mapping[Any, Any], name: str) -> Scan:
                 f"{name}: {indexes[0][0]!r} and {key!r} have different indexes, so their rows may "
                 "not pair up. Align them, or give `.to_numpy()` to pair them by position."
             )
-    of_objects = [
-        array for array in arrays.values() if isinstance(array, list | tuple | np.ndarray)
-    ]
     scan = scan_columns(
         list(arrays),
         next(iter(lengths.values()), 0),
         lambda key: from_array(arrays[key]),
-        lambda row: (array[row] for array in of_objects),
     )
     matrices = {
         key: tuple(map(str, getattr(array, "column_names", array.columns)))

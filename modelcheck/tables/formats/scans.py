@@ -165,12 +165,13 @@ def are_words(text: pl.Series) -> bool:
 
 
 def flag_empty_rows(frame: pl.DataFrame, columns: Iterable[pl.Series]) -> pl.DataFrame:
-    """Add `EMPTY_ROW` if some row is empty in all the columns. Most tables need show only one."""
+    """Add `EMPTY_ROW` if some row is empty in all the columns. Most tables need show only one.
+
+    People leave such rows in text and in sheets. In any other source it is a row that lacks values.
+    """
     empty = None
     for column in columns:
         if column.dtype.is_numeric() and not column.has_nulls():
-            return frame
-        if column.dtype == pl.Struct:  # Only some of its fields may have been read.
             return frame
         # A NaN is what a calculation gave, so its row is there, and lacks a value.
         cells = column.is_null() if column.dtype.is_float() else is_empty(column)
@@ -180,17 +181,7 @@ def flag_empty_rows(frame: pl.DataFrame, columns: Iterable[pl.Series]) -> pl.Dat
     return frame if empty is None else frame.with_columns(empty.alias(EMPTY_ROW))
 
 
-def frame_of(
-    header: Sequence[str], height: int, selection: Selection, column: Callable[[str], pl.Series]
-) -> pl.DataFrame:
-    """The selection from a source that is read column by column, with its empty rows flagged."""
+def frame_of(height: int, selection: Selection, column: Callable[[str], pl.Series]) -> pl.DataFrame:
+    """The selection from a source that is read column by column."""
     chosen = [column(name).alias(raw_name(name)) for name in selection.columns]
-    frame = pl.DataFrame(chosen) if chosen else pl.DataFrame(height=height)
-    if len(header) < 2:
-        return frame
-
-    def quickest_first() -> Iterator[pl.Series]:
-        yield from sorted(chosen, key=lambda values: not values.dtype.is_integer())
-        yield from (column(name) for name in header if name not in selection.columns)
-
-    return flag_empty_rows(frame, quickest_first())
+    return pl.DataFrame(chosen) if chosen else pl.DataFrame(height=height)

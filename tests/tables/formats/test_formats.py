@@ -42,8 +42,7 @@ FRAMES = [
     pl.DataFrame.to_arrow,
     pl.DataFrame.to_dicts,
     lambda frame: frame.to_dict(as_series=False),
-    # NumPy has only NaN for a null, and a row of those is not an empty one.
-    lambda frame: {column.name: column.to_numpy() for column in frame.filter(IS_FILLED)},
+    lambda frame: {column.name: column.to_numpy() for column in frame},
     lambda frame: duckdb.from_arrow(frame.to_arrow()),
 ]
 SCHEMA = {
@@ -78,9 +77,11 @@ def every_form(frame, folder):
 def test_every_form_gives_the_same_cells(tmp_path_factory, rows):
     frame = pl.DataFrame([(None,) * 5, *rows], SCHEMA, orient="row")
     needs = {"y_true": "key", "y_pred": "key", "y_score": "number", "g": "key", "ts": "time"}
-    expected = cells(frame, **needs)
-    assert len(expected["g"]) == sum(any(cell is not None for cell in row) for row in rows)
+    assert len(cells(frame, **needs)["g"]) == len(frame)
     for source in every_form(frame, tmp_path_factory.getbasetemp()):
+        # People leave empty rows in text and in sheets. Elsewhere one is a row without values.
+        has_gaps = any(end in getattr(source, "path", "") for end in (".csv", ".tsv", ".xlsx"))
+        expected = cells(frame.filter(IS_FILLED) if has_gaps else frame, **needs)
         assert cells(source, **needs) == expected, getattr(source, "frame", source)
         assert whole(load(source, asking())).height == len(expected["g"])
 
@@ -89,7 +90,7 @@ def test_every_form_gives_the_same_cells(tmp_path_factory, rows):
 @given(rows=ROWS)
 def test_every_form_gives_the_same_report(tmp_path_factory, rows):
     first = [(1, True, 0.9, "a", datetime(2027, 1, 1)), (0, False, 0.2, "7", datetime(2027, 1, 1))]
-    frame = pl.DataFrame([*first, *rows], SCHEMA, orient="row")
+    frame = pl.DataFrame([*first, *rows], SCHEMA, orient="row").filter(IS_FILLED)
     rules = [
         "rows >= 3",
         "brier <= 0.2",

@@ -94,6 +94,21 @@ def test_other_logs_are_refused(tmp_path, log, words):
         assert words in refusal(FileSource(path, tmp_path))
 
 
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        (["bucket-0/a.csv", "snapshot/snapshot-1"], "Paimon"),
+        (["base_0000002/a.csv", "delete_delta_0000003_0000003_0000/a.csv"], "Hive"),
+    ],
+)
+def test_paimon_and_transactional_hive_are_refused(tmp_path, files, words):
+    for file in files:
+        saved(tmp_path, "p\n1\n", f"t/{file}")
+    for path in ("t", "t/*/*.csv", f"t/{files[0]}"):
+        assert words in refusal(FileSource(path, tmp_path))
+    assert cells(saved(tmp_path, "p\n1\n", "base_20270104/a.csv"), p="number") == {"p": [1]}
+
+
 def test_a_folder_that_is_merely_called_metadata_is_no_log(tmp_path):
     saved(tmp_path, "{}", "metadata/model.json")
     assert cells(saved(tmp_path, "p\n1\n", "data/t.csv"), p="number") == {"p": [1]}

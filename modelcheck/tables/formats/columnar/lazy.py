@@ -52,21 +52,14 @@ def _read(
             near = (_near(pl.nth(header.index(time)), schema[time], *span) for span in spans)
             stored = stored.filter(pl.any_horizontal(near))
 
-    def columns(*names: str) -> pl.DataFrame:
-        chosen = (
-            _only(selection.fields.get(name, ()), pl.nth(header.index(name)), schema[name]).alias(
-                name
-            )
-            for name in names
-        )
-        return stored.select(chosen).collect(engine="in-memory")
-
-    frame = columns(*selection.columns) if selection.columns else pl.DataFrame(height=height)
-
-    def column(name: str) -> pl.Series:
-        return plain((frame if name in frame else columns(name)).get_column(name))
-
-    return frame_of(header, frame.height, selection, column)
+    chosen = [
+        _only(selection.fields.get(name, ()), pl.nth(header.index(name)), schema[name]).alias(name)
+        for name in selection.columns
+    ]
+    if not chosen:
+        return pl.DataFrame(height=height)
+    frame = stored.select(chosen).collect(engine="in-memory")
+    return frame_of(frame.height, selection, lambda name: plain(frame.get_column(name)))
 
 
 def _only(paths: Sequence[FieldPath], column: pl.Expr, dtype: Any) -> pl.Expr:

@@ -40,7 +40,7 @@ def scan_orc(file: File) -> Scan:
         with file.open() as stream:
             stored = ORCFile(stream)
             for stripe in range(stored.nstripes):
-                frame = frame_of(header, 0, read, partial(column, stored, stripe))
+                frame = frame_of(0, read, partial(column, stored, stripe))
                 yield frame if selection.columns else frame.drop(read.names)
 
     with file.open() as stream:

@@ -131,26 +131,21 @@ def _runs(footer: _Footer, groups: list[int], most: int) -> Iterator[list[int]]:
 
 
 def _read(opened: Any, footer: _Footer, groups: list[int], selection: Selection) -> pl.DataFrame:
-    def stored(*names: str) -> Any:
-        paths = [
-            _through_structs(name, footer.schema.field(name).type, path)
-            for name in names
-            if name not in footer.ranges
-            for path in selection.fields.get(name, [()])
-        ]
-        return opened.read_row_groups(groups, columns=paths)
-
-    chosen = stored(*selection.columns)
+    paths = [
+        _through_structs(name, footer.schema.field(name).type, path)
+        for name in selection.columns
+        if name not in footer.ranges
+        for path in selection.fields.get(name, [()])
+    ]
+    chosen = opened.read_row_groups(groups, columns=paths)
 
     def column(name: str) -> pl.Series:
         if name in footer.ranges:
             return _range_index(footer, footer.ranges[name], groups)
-        return _converted(
-            footer, name, (chosen if name in selection.columns else stored(name))[name]
-        )
+        return _converted(footer, name, chosen[name])
 
     height = sum(footer.metadata.row_group(group).num_rows for group in groups)
-    return frame_of(footer.header, height, selection, column)
+    return frame_of(height, selection, column)
 
 
 def _through_structs(name: str, kind: Any, path: FieldPath) -> str:

@@ -100,7 +100,7 @@ def scan_workbook(name: str, content: bytes, options: ReadOptions, wanted: froze
                     f"{name}: the column {title!r} has empty cells, which may be merged with one "
                     "above. Merged cells are read only from .xlsx, so save the workbook as that."
                 )
-        frame = frame_of((), text.height, selection, column)
+        frame = frame_of(text.height, selection, column)
         return [flag_empty_rows(frame, text) if len(header) > 1 else frame]
 
     notes = [f"{counted(above - 1, 'row')} above the header passed over"] if above > 1 else []

@@ -1,4 +1,4 @@
-"""Tables that keep a log of which of their files count: Delta, Iceberg, Hudi and Spark's sinks.
+"""Tables that keep a log of which of their files count: Delta, Iceberg, Hudi, Paimon and others.
 
 Overwritten and uncommitted files stay in such a table's folder. So the table is read through its
 log, or not at all. `lake_named` finds the kind, and `refuse_inside_lake` guards all other paths.
@@ -53,9 +53,12 @@ NUMBERED_METADATA = r"(?:v(\d+)|(\d+)-[0-9a-f-]{36})(?:\.gz)?\.metadata\.json(?:
 
 DELTA = Lake("a Delta table", "_delta_log", "delta")
 ICEBERG = Lake("an Iceberg table", "metadata", "iceberg", rf"{NUMBERED_METADATA}|snap-.+\.avro")
+PAIMON = Lake("a Paimon table", "snapshot", entry=r"snapshot-\d+")
 SPARK_SINK = Lake("the output of a Spark stream", "_spark_metadata")
 # A Hudi or Delta table may also keep another kind's log, which lags behind its own.
-LAKES = (Lake("a Hudi table", ".hoodie"), DELTA, ICEBERG, SPARK_SINK)
+LAKES = (Lake("a Hudi table", ".hoodie"), PAIMON, DELTA, ICEBERG, SPARK_SINK)
+# Hive keeps the log of a transactional table in its metastore, and names a folder for each write.
+_HIVE_WRITE = re.compile(r"(base|(delete_)?delta_\d{7})_\d{7}(_\d{4})?(_v\d+)?")
 
 
 def lake_at(folders: Folders, folder: PurePath) -> Lake | None:
@@ -82,6 +85,9 @@ def is_iceberg_file(path: PurePath) -> bool:
 def lake_above(folders: Folders, files: Iterable[PurePath]) -> Lake | None:
     """The kind of a table in whose folder one of the files lies, however deep."""
     above = {up for folder in folders.real_folders(files) for up in (folder, *folder.parents)}
+    writes = (folder.name for folder in above if _HIVE_WRITE.fullmatch(folder.name))
+    if write := min(writes, default=None):
+        return Lake("a transactional Hive table", write)
     found = folders.map(lambda folder: lake_at(folders, folder), sorted(above, key=str))
     return next(filter(None, found), None)
 

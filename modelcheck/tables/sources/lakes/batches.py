@@ -21,10 +21,7 @@ def table_of(
     count: Callable[[], int],
     note: str,
 ) -> Raw:
-    """`batches` gives the named columns. `count` is asked only if the rows were narrowed.
-
-    A row of nothing but nulls is a row that lacks its values, as in a database.
-    """
+    """`batches` gives the named columns. `count` is asked only if the rows were narrowed."""
 
     def frames(selection: Selection) -> Iterator[pl.DataFrame]:
         with guarded(name, *secrets):
