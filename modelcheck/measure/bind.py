@@ -37,9 +37,9 @@ class BoundRule:
             *(c for by_label in (self.own, *self.past, self.measured) for c in by_label.values()),
             *self.distances,
             *filter(None, [self.explanation]),
-            *(guard.comparison for guard in self.guards),
         ]
         yield from ((self.survey.data.table, comparison) for comparison in of_data)
+        yield from ((guard.table, guard.comparison) for guard in self.guards)
         if view := self.survey.reference:
             yield from ((view.table, comparison) for comparison in self.reference.values())
 

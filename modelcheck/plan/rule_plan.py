@@ -4,18 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
+from math import ceil
 
 from modelcheck.metrics import Metric, Param
 from modelcheck.plan.columns import READ_AS, ColumnUse, Model
-from modelcheck.plan.conditions import tests_of
+from modelcheck.plan.conditions import tests_of, with_words_as_null
 from modelcheck.rows import Scope
 from modelcheck.rows.windows import MICROSECOND, WEEKS, merged, micros, weeks_before
 from modelcheck.rules.suite import Check, Columns, Rule, Suite
 from modelcheck.tables.expressions import parse_condition
 from modelcheck.tables.header import folded
-from modelcheck.tables.table import Need
+from modelcheck.tables.table import MISSING_WORDS, Need
 
 PAST_SPANS = 5  # that `usual` is the median of
+WEEK = timedelta(weeks=1)
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class RulePlan:
     now: datetime
     column: str | None = None  # what `each` stands for
     check: Check | None = None  # the rule's, once `each` or what the table holds has been filled in
+    spoilt_weeks: frozenset[int] = frozenset()  # those of `weeks_back` that cannot be read
 
     @cached_property
     def rule(self) -> Rule:
@@ -186,7 +189,7 @@ class RulePlan:
     @property
     def timeless_scope(self) -> Scope:
         """The rule's scope, but for `last` and `every`."""
-        own = [Need(self.rule.where, "condition")] if self.rule.where else []
+        own = [self._condition(self.rule.where)] if self.rule.where else []
         by = tuple(Need(name, "key") for name in self.rule.by)
         return Scope((*self.file_conditions, *own), by)
 
@@ -199,7 +202,17 @@ class RulePlan:
     @property
     def file_conditions(self) -> tuple[Need, ...]:
         """The top level's `where`, on whose rows labels and slice values are settled."""
-        return (Need(self.suite.where, "condition"),) if self.suite.where else ()
+        where = None if self.rule.reads_all_rows else self.suite.where
+        return (self._condition(where),) if where else ()
+
+    def _condition(self, text: str) -> Need:
+        """A word such as NA among labels must not take a row out of scope, as a blank does not."""
+        words = MISSING_WORDS if self.suite.missing is None else self.suite.missing
+        if self.reads_labels and words.isdisjoint(self.suite.labels or ()):
+            uses = (use for model in self.models for use in self.uses(model))
+            labels = [use.columns[0].name for use in uses if use.kind == "label"]
+            text = with_words_as_null(text, labels, words)
+        return Need(text, "condition")
 
     @cached_property
     def watched_scope(self) -> Scope | None:
@@ -220,17 +233,17 @@ class RulePlan:
         rule = self.rule
         if rule.check.anchor != "usual" and not rule.against:
             return []
-        step = WEEKS[rule.every] if rule.every else -(-(rule.last or timedelta()) // timedelta(7))
+        step = WEEKS[rule.every] if rule.every else ceil((rule.last or WEEK) / WEEK)
         return [step * steps for steps in range(1, PAST_SPANS + 1)]
 
     @property
     def spans(self) -> tuple[tuple[int, int], ...]:
         """The spans of time whose rows are needed, in order. With none, all are."""
-        if not (span := self.scope.span):
-            return ()
-        zone = self.suite.timezone
-        past = [
-            (weeks_before(span[0], n, zone), weeks_before(span[1], n, zone))
-            for n in self.weeks_back
-        ]
-        return merged([span, *past])
+        weeks = [0, *(n for n in self.weeks_back if n not in self.spoilt_weeks)]
+        return merged(map(self.span_before, weeks)) if self.scope.span else ()
+
+    def span_before(self, weeks: int) -> tuple[int, int]:
+        """The span of `last`, moved back on the calendar."""
+        span = self.scope.span or (0, 0)
+        start, end = (weeks_before(t, weeks, self.suite.timezone) if weeks else t for t in span)
+        return start, end

@@ -1,6 +1,6 @@
 """From plans to requests, and from those to tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,7 @@ from modelcheck.cache import Cache
 from modelcheck.errors import ModelcheckError
 from modelcheck.plan import LABEL, RulePlan
 from modelcheck.read.loaded import LoadedTable
+from modelcheck.read.usual import Outcome, without_spoilt_spans
 from modelcheck.rows import Part, Scope
 from modelcheck.rows.windows import EPOCH, merged, micros, moment
 from modelcheck.tables.computed import load
@@ -26,6 +27,9 @@ class _Reading(NamedTuple):
 
     role: Role
     spans: Spans = ()
+
+
+_Wanted = dict[str, tuple[_Reading, set[Need]]]  # under the name of a field of RuleTables
 
 
 class _Joins(NamedTuple):
@@ -54,21 +58,43 @@ def read(
 ) -> list[RuleTables | ModelcheckError]:
     """With `everything`, the columns of the data that no rule needs are read too.
 
-    With `stored`, those are, and all the plans get one table, which has the spans of them all.
+    So are the columns in `stored`. The plans then share one table, which covers all their spans.
     """
     wanted = [dict(_wanted(plan)) for plan in plans]
     if stored:
         spans = merged(span for plan in plans for span in plan.spans)
         whole = _Reading("data", spans if all(plan.spans for plan in plans) else ())
-        wanted = [own | {"data": (whole, {*own["data"][1], *stored})} for own in wanted]
+        wanted = [asked | {"data": (whole, {*asked["data"][1], *stored})} for asked in wanted]
+    tables = _read_together(plans, wanted, cache, everything)
+
+    def read_alone(some: list[RulePlan], step: int) -> list[Outcome]:
+        spans = [plan.span_before([0, *plan.weeks_back][step]) for plan in some]
+        alone = [
+            {"data": (_Reading("data", (span,)), dict(_wanted(plan))["data"][1])}
+            for plan, span in zip(some, spans, strict=True)
+        ]
+        return [found["data"] for found in _read_together(some, alone, cache)]
+
+    mended = without_spoilt_spans(plans, [found["data"] for found in tables], read_alone)
+    if any(
+        new.spoilt_weeks and not old.spoilt_weeks for old, new in zip(plans, mended, strict=True)
+    ):
+        return read(mended, cache, everything, stored)
+    return [_rule_tables(plan, found, cache) for plan, found in zip(plans, tables, strict=True)]
+
+
+def _read_together(
+    plans: Sequence[RulePlan], wanted: Sequence[_Wanted], cache: Cache, everything: bool = False
+) -> list[dict[str, Outcome]]:
+    """Each plan's tables. Plans that want the same spans of a table share one reading of it."""
     sharing: dict[_Reading, tuple[list[RulePlan], set[Need]]] = {}
-    for plan, own in zip(plans, wanted, strict=True):
-        for reading, needs in own.values():
+    for plan, asked in zip(plans, wanted, strict=True):
+        for reading, needs in asked.values():
             readers, known = sharing.setdefault(reading, ([], set()))
             readers.append(plan)
             known.update(needs)
 
-    tables: dict[_Reading, LoadedTable | ModelcheckError] = {}
+    tables: dict[_Reading, Outcome] = {}
     for reading, (readers, needs) in sharing.items():
         request = request_of(readers, needs, reading.spans)
         request = replace(request, everything=everything and reading.role == "data")
@@ -76,27 +102,25 @@ def read(
             tables[reading] = _loaded(readers, reading.role, request, cache)
         except ModelcheckError as error:
             tables[reading] = error
+    return [{name: tables[reading] for name, (reading, _) in asked.items()} for asked in wanted]
 
-    def table(reading: _Reading) -> LoadedTable:
-        if isinstance(found := tables[reading], ModelcheckError):
-            raise found
-        return found
 
-    def of_plan(plan: RulePlan, own: dict[str, LoadedTable]) -> RuleTables:
-        found = RuleTables(plan, own["data"], own.get("reference"), own.get("all_times"))
-        return replace(found, first_time=_first_time(found, cache)) if plan.weeks_back else found
-
-    outcomes: list[RuleTables | ModelcheckError] = []
-    for plan, own in zip(plans, wanted, strict=True):
-        try:
-            outcomes.append(of_plan(plan, {name: table(key) for name, (key, _) in own.items()}))
-        except ModelcheckError as error:
-            outcomes.append(error)
-    return outcomes
+def _rule_tables(
+    plan: RulePlan, outcomes: Mapping[str, Outcome], cache: Cache
+) -> RuleTables | ModelcheckError:
+    loaded = {name: table for name, table in outcomes.items() if isinstance(table, LoadedTable)}
+    for outcome in outcomes.values():
+        if isinstance(outcome, ModelcheckError):
+            return outcome
+    tables = RuleTables(plan, loaded["data"], loaded.get("reference"), loaded.get("all_times"))
+    try:
+        return replace(tables, first_time=_first_time(tables, cache)) if plan.weeks_back else tables
+    except ModelcheckError as error:
+        return error
 
 
 def _wanted(plan: RulePlan) -> Iterator[tuple[str, tuple[_Reading, set[Need]]]]:
-    """What the plan needs of each table, under the name of that table's field in RuleTables."""
+    """What the plan needs of each table."""
     needs = {*plan.needs(plan.models), *plan.scope.needs, *plan.ids, *plan.shown_needs}
     if plan.columns.weight:  # a misspelt one must not go unseen
         needs.add(Need(plan.columns.weight, "number"))
@@ -174,7 +198,10 @@ def _cells(loaded: LoadedTable) -> int:
 
 
 def _first_time(tables: RuleTables, cache: Cache) -> int | None:
-    """The time of the table's first row, or a later one if that tells as well which spans count."""
+    """The time of the table's first row.
+
+    If the oldest span has a row, that row's time serves, since then every span counts.
+    """
     plan, data = tables.plan, tables.data
     scope = Scope(plan.file_conditions, time=plan.scope.time)
 
@@ -188,7 +215,8 @@ def _first_time(tables: RuleTables, cache: Cache) -> int | None:
         return table.parts.total(look, min).get(0)
 
     first = cache.one(data, ("first time", scope), lambda: earliest(data))
-    if not plan.spans or (first is not None and first < plan.spans[0][1] and not plan.rule.every):
+    oldest_end = plan.span_before(plan.weeks_back[-1])[1]
+    if not plan.spans or (first is not None and first < oldest_end and not plan.rule.every):
         return first
     # The oldest span may be empty, or only its first windows, and yet have rows before it.
     before = request_of([plan], set(scope.needs), ((EARLIEST, first or plan.spans[-1][1]),))

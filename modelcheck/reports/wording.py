@@ -141,7 +141,7 @@ def scope(rule: Rule) -> str:
         "sequential, every" if rule.sequential else "every": rule.every,
         "last": rule.last and duration(rule.last),
         "delay": rule.delay and duration(rule.delay),
-        "where": rule.where and prose(rule.where),
+        "where": "none" if rule.reads_all_rows else rule.where and prose(rule.where),
     }
     return one_line(" ".join(f"{key} {value}" for key, value in options.items() if value))
 

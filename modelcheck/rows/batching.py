@@ -11,8 +11,8 @@ from modelcheck import progress
 from modelcheck.arrays import Array, Groups, added
 from modelcheck.parts import Parts
 from modelcheck.rows.batch import Batch, Batches, Computed, Dropped, Subset
+from modelcheck.rows.confusion import confusion
 from modelcheck.rows.inputs import Input, Values, read
-from modelcheck.rows.labels import MISSING
 from modelcheck.rows.part import Part
 from modelcheck.rows.slices import Slices
 
@@ -83,16 +83,12 @@ def _usable(
     complete, lost = _without(in_scope, lacking, slices)
     usable, invalid = _without(complete, infinite, slices)
     by_label = None
-    if (
-        lost
-        and subset.by_label
-        and (key := subset.target)
-        and key in columns
-        and key.kind == "label"
-    ):
-        target = columns[key].values
-        gone = np.flatnonzero(in_scope & ~complete & (target != MISSING))
-        by_label = slices.take(gone).table(target[gone], subset.classes)
+    if lost and subset.by_label and subset.target in columns:
+        target = columns[subset.target]
+        has_target = True if target.missing is None else ~target.missing
+        gone = np.flatnonzero(in_scope & ~complete & has_target)
+        labels = target.values.take(gone)
+        by_label = confusion(slices.take(gone), labels, labels, subset.classes, None)["tp"]
     return usable, Dropped(lost, invalid, by_label, words)
 
 

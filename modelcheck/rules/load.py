@@ -61,13 +61,15 @@ def build_suite(
 
     written = keys.pop("rules", ())
     defaults = {key: keys.pop(key) for key in DEFAULTS if key in keys}
-    # A suite's condition holds for all its rules. If one turns it off, the others each take it.
-    if all(options.get("where", True) for options, _ in written):
-        keys["where"] = defaults.pop("where", None)
+    keys["where"] = defaults.pop("where", None)
     clauses = list(_contract_rules(keys, defaults, places))
     for rule in clauses[:1]:  # they all have the same options
         consistency.check_rule(rule, columns, places)
     rules = [build_rule(own, node, defaults, columns, places, find) for own, node in written]
+    rules = [
+        replace(rule, reads_all_rows=True) if keys["where"] and not own.get("where", True) else rule
+        for rule, (own, _) in zip(rules, written, strict=True)
+    ]
     contract = (rule.clause.column for rule in clauses if rule.clause and rule.clause.column)
     keys["contract"] = tuple({column.column: column for column in contract}.values())
     suite = Suite(
@@ -111,6 +113,6 @@ def _contract_rules(
                 "`extra_columns` are those that the contract does not list. Add `contract`."
             )
         rules.append(clause_rule(Clause(None, "extra_columns"), places["extra_columns"], extra))
-    taken = ("where", "last", "delay", "owner") if defaults.get("last") else ("where", "owner")
+    taken = ("last", "delay", "owner") if defaults.get("last") else ("owner",)
     for rule in rules:
         yield replace(rule, **{option: defaults[option] for option in taken if option in defaults})

@@ -49,8 +49,6 @@ def _with_defaults(
 ) -> dict[str, Any]:
     """The options that hold for a rule. A default that is of no use to it is dropped."""
     options = {key: value for key, value in {**defaults, **own}.items() if value is not None}
-    if defaults.get("where") and own.get("where"):
-        options["where"] = f"({defaults['where']}\n) AND ({own['where']}\n)"
     unused = [option for option, needed in consistency.NEEDS.items() if needed not in options]
     if metric.describes_data:
         unused.append("skip_below")

@@ -95,6 +95,7 @@ class Rule:
     description: str | None = None
     severity: Severity = "error"
     where: str | None = None  # its own; the suite's applies too
+    reads_all_rows: bool = False  # it says `where: none`, which turns the suite's off
     by: tuple[str, ...] = ()
     every: Period | None = None
     last: timedelta | None = None

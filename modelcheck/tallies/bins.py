@@ -56,17 +56,21 @@ class Bins:
             return "no value"
         own = self.reference.partner[number]
         edges = np.where(self.is_past[own], np.nextafter(self.edges[own], -np.inf), self.edges[own])
-        low, high = map(self._spelt, [-np.inf, *edges, np.inf][bin : bin + 2])
+        distinct = set(edges.tolist())
+        digits = next(
+            (n for n in range(4, 17) if len({f"{e:.{n}g}" for e in distinct}) == len(distinct)), 17
+        )
+        low, high = (self._spelt(e, digits) for e in [-np.inf, *edges, np.inf][bin : bin + 2])
         if low and high:
             start = "above" if self.is_past[own, bin - 1] else "from"
             return low if low == high else f"{start} {low} up to {high}"
         return f"above {low}" if low else f"below {high}" if high else "any value"
 
-    def _spelt(self, edge: float) -> str:
+    def _spelt(self, edge: float, digits: int) -> str:
         if np.isinf(edge):
             return ""
         is_time = self.reference.of_times
-        return str(np.datetime64(int(edge), "us"))[:16] if is_time else f"{edge + 0.0:.4g}"
+        return str(np.datetime64(int(edge), "us"))[:16] if is_time else f"{edge + 0.0:.{digits}g}"
 
 
 @dataclass(frozen=True)

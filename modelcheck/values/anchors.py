@@ -8,16 +8,16 @@ import numpy as np
 from modelcheck.arrays import Array
 from modelcheck.measure import MeasuredRule, Measurement
 from modelcheck.measure.fit import partners
+from modelcheck.rows import spelt
 from modelcheck.survey import Survey, View
 from modelcheck.values.completeness import Completeness
 from modelcheck.values.own import own_values
 from modelcheck.values.rule_values import Reasons, RuleValues, by_position
-
-FEWEST_SPANS = 3  # that tell what is usual
+from modelcheck.values.usual import PastSpan, medians
 
 
 def compared(own: RuleValues, measured: MeasuredRule, label: str | None) -> RuleValues:
-    """The values, with what the rule's limit and its fits make of them."""
+    """The values, each with what it is compared to."""
     rule, survey = measured.rule, measured.rule.survey
     found, anchor = measured.found[rule.own[label]], survey.plan.rule.check.anchor
     if rule.fits and not rule.distances:
@@ -34,37 +34,44 @@ def compared(own: RuleValues, measured: MeasuredRule, label: str | None) -> Rule
         return _against_reference(own, survey, measured.found[rule.reference[label]])
     if anchor == "usual":
         earlier = [measured.found[by_label[label]] for by_label in rule.past]
-        each = [sound_values(survey, *pair) for pair in zip(survey.past, earlier, strict=True)]
-        values, reasons = median_of_spans(survey, each)
-        return _anchored(own, values[own.shown], by_position(reasons, own.shown))
+        spans = [_past_span(survey, *pair) for pair in zip(survey.past, earlier, strict=True)]
+        return _against_usual(own, survey, spans)
     return own
 
 
-def sound_values(survey: Survey, view: View, found: Measurement) -> Array:
-    """The value in each slice, but NaN also where too many rows lack a value."""
-    rows = Completeness(view, found.counts, survey.labels)
-    values, _ = own_values(found, rows)
-    values[list(rows.too_many_missing(survey.plan.rule.allow_missing))] = np.nan
-    return values
+def _past_span(survey: Survey, view: View, found: Measurement) -> PastSpan:
+    completeness = Completeness(view, found.counts, survey.labels)
+    return PastSpan(own_values(found, completeness)[0], completeness)
 
 
-def median_of_spans(survey: Survey, values: Sequence[Array]) -> tuple[Array, Reasons]:
-    """For each slice, the median over the earlier spans that count, of which it takes three."""
-    counting = np.stack(values)
-    for own, view in zip(counting, survey.past, strict=True):
-        slices = view.slices
-        assert slices.scope.span
-        ends = np.append(slices.windows.edges[1:], 0) if slices.windows else [slices.scope.span[1]]
-        is_before = np.less_equal(ends, np.inf if survey.first_time is None else survey.first_time)
-        own[np.resize(is_before, len(own))] = np.nan
-    spans = np.isfinite(counting).sum(axis=0)
-    median = np.full(len(spans), np.nan)
-    median[spans >= FEWEST_SPANS] = np.nanmedian(counting[:, spans >= FEWEST_SPANS], axis=0)
-    return median, {
-        n: f"what is usual takes {FEWEST_SPANS} earlier spans with a value, and there "
-        f"{'is' if spans[n] == 1 else 'are'} {spans[n]}"
-        for n in np.flatnonzero(spans < FEWEST_SPANS).tolist()
+def _against_usual(own: RuleValues, survey: Survey, spans: Sequence[PastSpan]) -> RuleValues:
+    rule = survey.plan.rule
+    limits = [limit for limit in rule.check.limits if limit.anchor]
+    lowest, highest, reasons = medians(survey, spans)
+
+    def margin(usual: Array) -> Array:
+        """How far the value lies inside its limits."""
+        over = [own.value - limit.number - limit.factor * usual for limit in limits]
+        signs = [{">": 1, "<": -1}.get(limit.operator[0]) for limit in limits]
+        return np.min([s * x if s else -abs(x) for s, x in zip(signs, over, strict=True)], axis=0)
+
+    lowest, highest = lowest[own.shown], highest[own.shown]
+    usual = np.where(margin(lowest) < margin(highest), lowest, highest)
+    own = _anchored(own, usual, by_position(reasons, own.shown))
+    if not survey.plan.metric.counts_rows or all(limit.operator[0] == "<" for limit in limits):
+        return own
+    # A feed that has been dead for weeks must not pass as usual. But a shop may shut on Sundays.
+    listed = {
+        tuple(key[name] and spelt(key[name] or "") for name in rule.by) for key in rule.slices
     }
+    dead = np.flatnonzero((own.value == 0) & (usual == 0)).tolist()
+    required = [n for n in dead if tuple(own.keys[n][name] for name in rule.by) in listed]
+    why = "there are no rows, now or usually"
+    return replace(
+        own,
+        missing=own.missing | dict.fromkeys(required, why),
+        skipped=own.skipped | dict.fromkeys(set(dead) - {*required, *own.missing}, why),
+    )
 
 
 def _anchored(own: RuleValues, compared_to: Array, reasons: Reasons) -> RuleValues:

@@ -26,6 +26,11 @@ class Completeness:
     def slices(self) -> Slices:
         return self.view.slices
 
+    @property
+    def newest(self) -> int:
+        """The place of a key's newest window. After it comes one for the rows without a time."""
+        return max(self.slices.width - 2, 0)
+
     @cached_property
     def shown(self) -> Array:
         """The slices that get a result: each window of each key that has rows or must have."""
@@ -56,7 +61,7 @@ class Completeness:
         """The slices that must be there and are empty. Of a key's windows, only the newest must."""
         must = np.zeros(self._present.shape, bool)
         if self.view.expected is not None:
-            must[self.view.expected, -2 if self.slices.width > 1 else 0] = True
+            must[self.view.expected, self.newest] = True
         return np.asarray(must.ravel() & self.empty)
 
     @cached_property

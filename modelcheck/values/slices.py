@@ -10,7 +10,8 @@ from modelcheck.errors import ModelcheckError, counted, some
 from modelcheck.measure import MeasuredRule, Measurement
 from modelcheck.measure.binder import FEW_CELLS
 from modelcheck.survey import Survey
-from modelcheck.values.anchors import compared, median_of_spans
+from modelcheck.tables.header import folded
+from modelcheck.values.anchors import compared
 from modelcheck.values.completeness import SLACK, Completeness, Key
 from modelcheck.values.own import own_values
 from modelcheck.values.rule_values import (
@@ -20,12 +21,13 @@ from modelcheck.values.rule_values import (
     by_position,
     one_after_another,
 )
+from modelcheck.values.usual import PastSpan, medians
 
 
 def values_of(measured: MeasuredRule) -> RuleValues:
     """Raises if a guard found that the rule would not check what it seems to."""
     rule, survey = measured.rule, measured.rule.survey
-    for comparison, complaint in rule.guards:
+    for _, comparison, complaint in rule.guards:
         if (value := measured.found[comparison].values()[0]) > 0:
             complaint = complaint.replace("{value}", f"{value:,.0f}")
             raise ModelcheckError(f"{survey.plan.rule.place}: {complaint}")
@@ -71,15 +73,12 @@ def _of_label(measured: MeasuredRule, label: str | None, rows: Completeness) -> 
 
 def _distances(measured: MeasuredRule, rows: Completeness) -> tuple[Array, Reasons]:
     """For `against: usual`: the median of the distances to the earlier spans."""
-    rule, survey, each = measured.rule, measured.rule.survey, []
+    rule, survey, spans = measured.rule, measured.rule.survey, []
     for comparison, fit in zip(rule.distances, rule.fits, strict=True):
         values, reasons = own_values(measured.found[comparison], rows)
-        past = Completeness(fit.view, fit.counts, None)
-        values[[*past.too_many_missing(survey.plan.rule.allow_missing), *past.invalid_values()]] = (
-            np.nan
-        )
-        each.append(np.where(fit.counts.rows > 0, values, np.nan))
-    median, too_few = median_of_spans(survey, each)
+        values = np.where(fit.counts.rows > 0, values, np.nan)
+        spans.append(PastSpan(values, Completeness(fit.view, fit.counts, None)))
+    _, median, too_few = medians(survey, spans)
     is_own_fault = (rows.counts.rows == 0) | (rows.invalid > 0)
     return median, too_few | {n: why for n, why in reasons.items() if is_own_fault[n]}
 
@@ -88,6 +87,10 @@ def _skipped(survey: Survey, rows: Completeness, support: Array) -> Reasons:
     rule, metric, shown = survey.plan.rule, survey.plan.metric, rows.shown
     may_skip, skipped = ~rows.absent[shown], {}
     if rule.skip_below and not metric.watches_slices:
+        inputs = {folded(need.name) for need in survey.plan.needs(survey.plan.models)}
+        if not inputs.isdisjoint(map(folded, rule.by)):
+            # The rows that lose such a value leave their slice for one of their own.
+            may_skip &= (rows.counts.rows[shown] > 0) | (rows.lost[shown] == 0)
         # Rows that lack a value count too, so that losing rows gets nothing skipped.
         most = support + rows.lost[shown] + rows.invalid[shown]
         for n in np.flatnonzero(may_skip & (most * SLACK < rule.skip_below)).tolist():
@@ -105,8 +108,9 @@ def _silent_feed(survey: Survey, rows: Completeness) -> tuple[Key, str] | None:
         return None
     if not (rule.every and slices.windows):
         return None if survey.has_recent_rows else ({}, "the table has no rows inside `last`")
-    is_silent = rows.empty.reshape(-1, slices.width)[:, -2].all()
-    if survey.has_recent_rows if survey.plan.metric.counts_rows else not is_silent:
+    is_silent = rows.empty.reshape(-1, slices.width)[:, rows.newest].all()
+    has_rows = survey.has_recent_rows if survey.plan.metric.counts_rows else not is_silent
+    if has_rows:
         return None
     return {rule.every: slices.windows.names[-1]}, "the newest complete window has no rows"
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from modelcheck.results import Result
 from modelcheck.rules.suite import Rule
 from modelcheck.values import RuleValues, aggregated, best_and_worst
@@ -31,6 +33,12 @@ def _on_a_pass(rule: Rule, slices: RuleValues) -> Iterator[str]:
     check, limit = rule.check, rule.check.limits[0]
     if slices.is_perfect:
         yield "every prediction equals its target: is one a copy of the other?"
+    if check.estimated:
+        measured = replace(slices, value=slices.measured)
+        measured = aggregated(check, measured) if check.aggregate else measured
+        is_met = by_value(rule, measured, numbers_of(rule, measured)).met | np.isnan(measured.value)
+        if not is_met[measured.judged].all():
+            yield "the estimate passes, but the value measured on the targets so far misses"
     better = {"gap": "lower", "ratio": "higher"}.get(check.aggregate or "", check.metric.better)
     if len(check.limits) == 1 and (better, limit.operator[0]) in (("higher", "<"), ("lower", ">")):
         yield f"{better} is better here, so a worse value meets this limit too"

@@ -61,7 +61,8 @@ def test_a_contract_takes_only_the_defaults_that_choose_rows_and_its_owner():
 
 def test_a_contract_keeps_the_top_level_where_if_a_rule_turns_it_off():
     suite = load("where: x > 0\ncontract: {x: {}}\nrules: [{check: rows > 0, where: none}]")
-    assert (suite.where, [rule.where for rule in suite.rules]) == (None, ["x > 0", "x > 0", None])
+    assert suite.where == "x > 0"
+    assert [rule.reads_all_rows for rule in suite.rules] == [False, False, True]
 
 
 def test_the_other_keys_of_the_top_level():
