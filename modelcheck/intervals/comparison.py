@@ -1,6 +1,6 @@
 """The intervals of one comparison, in each of its slices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,13 +8,15 @@ from modelcheck.arrays import Array
 from modelcheck.intervals import wilson
 from modelcheck.intervals.sample_size import EffectiveSampleSize
 from modelcheck.intervals.wilson import Ends, Variation
+from modelcheck.intervals.windows import Spread
 from modelcheck.measure import Measurement
+from modelcheck.measure.quantiles import QuantileMoments
 from modelcheck.tallies import OTHER, OWN, Contrast
 
 MILD_SKEW = 0.16  # below it, two models' difference gets the usual even interval, such as DeLong's
 OUT_OF_SCALE = 10  # if no row differs, an unseen one may lie so many times as far off as the limit
+ONE_STANDARD_ERROR = 0.6827  # the level of an interval that reaches so far
 ROUNDING = 1e-10  # a standard error below this share of the value or the limit is none
-TAIL_UNITS = 1.3  # times z², the units that must lie beyond a quantile: 5 at the 95% level
 
 
 @dataclass(frozen=True)
@@ -29,15 +31,23 @@ class ComparisonIntervals:
         with np.errstate(all="ignore"):
             size, room = self._size(side), (value - low, high - value)
             variation = self._variation(size.behind_value(), OTHER if side else OWN)
-            down, up = wilson.half_widths(variation, level, room)
+            if (ends := self._of_quantile(level, side)) is None:
+                down, up = wilson.half_widths(variation, level, room)
+            else:
+                down, up = value - ends[0], ends[1] - value
+                variation = replace(variation, varying=np.where(down + up > 0, np.inf, 0))
             unseen = _unseen(variation, size, level)
             scale = self._scale(value, variation, abs(self.limit - abs(value)))
             far_down, far_up = (np.where(np.isinf(ahead), scale, ahead) for ahead in room)
             down, up = np.maximum(down, unseen * far_down), np.maximum(up, unseen * far_up)
-            ends = _formed(size, level, (value - down).clip(low), (value + up).clip(max=high))
+            ends = _formed(size, (value - down).clip(low), (value + up).clip(max=high))
             plain = self._is_plain_proportion(value, variation)
-            lower, upper = np.where(plain, wilson.wilson(value, variation.trials, level), ends)
-        return lower, upper
+            ends = np.where(plain, wilson.wilson(value, variation.trials, level), ends)
+            if self.found.comparison.subset.impute:
+                noise = self._from_reference(OTHER if side else OWN, level)
+                down, up = np.hypot(ends - value, noise)
+                ends = (value - down).clip(low), (value + up).clip(max=high)
+        return ends[0], ends[1]
 
     def of_difference(self, level: float, factor: float) -> Ends:
         """That of `own - factor * other`, where the two are measured on the same rows."""
@@ -58,11 +68,39 @@ class ComparisonIntervals:
             widths = wilson.half_widths(variation, level, room, mild)
             scale = np.maximum(*(self._scale(x, variation, self.limit) for x in (own, other)))
             least = _unseen(variation, size, level) * (1 if high - low < np.inf else scale)
-            down, up = np.hypot(widths, least)
+            down, up = np.hypot(np.hypot(widths, least), self._from_reference((1, -factor), level))
         moved = sorted(factor * bound if factor else 0 for bound in (low, high))
         centre = own - factor * other
+        for side in (0, 1):  # a bootstrap would not notice that a quantile's tail is too thin
+            if (of_side := self._of_quantile(level, side)) is not None:
+                centre = np.where(np.isnan(of_side).any(axis=0), np.nan, centre)
         ends = np.clip([centre - down, centre + up], low - moved[1], high - moved[0])
-        return _formed(size, level, *ends)
+        return _formed(size, *ends)
+
+    def spread(self) -> Spread:
+        """What a sequential test needs of each window."""
+        with np.errstate(all="ignore"):
+            value, size = self.found.values(), self._size(0)
+            variation = self._variation(size.behind_value(), OWN)
+            variance = np.where(size.units > 1 + 1e-9, variation.variance, np.nan)
+            if (ends := self._of_quantile(ONE_STANDARD_ERROR, 0)) is not None:
+                variance = ((ends[1] - ends[0]) / 2) ** 2
+            return Spread(variation.trials, variance, self._is_plain_proportion(value, variation))
+
+    def _of_quantile(self, level: float, side: int) -> Ends | None:
+        if not isinstance(self.found.moments, QuantileMoments):
+            return None
+        own = self.found.moments.sides[side]
+        with np.errstate(all="ignore"):
+            lower, upper = wilson.shares_around(own.q, own.rows, own.freedom, level)
+            return own.at(lower, -1), own.at(upper, 1)
+
+    def _from_reference(self, contrast: Contrast, level: float) -> Array | float:
+        """How far an estimate may be off because the scores' meaning was learnt from a sample."""
+        if not self.found.moments or (slopes := self.found.moments.slopes) is None:
+            return 0
+        moves = contrast[0] * slopes[0] + contrast[1] * slopes[-1].sum(axis=0)  # the overall one
+        return np.asarray(wilson.normal_quantile(level) * np.linalg.norm(moves, axis=1))
 
     def _size(self, side: int) -> EffectiveSampleSize:
         found = self.found
@@ -90,11 +128,14 @@ class ComparisonIntervals:
         return np.where(scale > 0, scale, 1)
 
     def _is_plain_proportion(self, value: Array, variation: Variation) -> Array:
-        """The variance tells, and so finds micro averages and equal weights too."""
-        own = self.found.comparison.own
-        may_be = own.average == "micro" or (own.metric.trials and not own.average)
-        binomial = np.isclose(variation.second * variation.trials, value * (1 - value), 1e-6, 1e-20)
-        return np.asarray(binomial & bool(may_be and not self.found.comparison.subset.cluster))
+        """The moments tell, and so find micro averages, equal weights and a mean of 0s and 1s."""
+        own, trials = self.found.comparison.own, variation.trials
+        variance = value * (1 - value)
+        is_binomial = np.isclose(variation.second * trials, variance, 1e-6, 1e-20)
+        if not (own.average == "micro" or (own.metric.trials and not own.average)):
+            third = np.isclose(variation.third * trials**2, variance * (1 - 2 * value), 1e-6, 1e-12)
+            is_binomial &= third & (variance > 1e-12)
+        return np.asarray(is_binomial & (not self.found.comparison.subset.cluster))
 
 
 def _unseen(variation: Variation, size: EffectiveSampleSize, level: float) -> Array:
@@ -108,9 +149,7 @@ def _unseen(variation: Variation, size: EffectiveSampleSize, level: float) -> Ar
     return np.asarray(np.fmax(unseen, np.hypot.reduce(by_label) / (each > 0).sum(axis=0)))
 
 
-def _formed(size: EffectiveSampleSize, level: float, lower: Array, upper: Array) -> Ends:
-    """One unit shows nothing of how a value varies, nor do a few beyond a quantile of its tail."""
+def _formed(size: EffectiveSampleSize, lower: Array, upper: Array) -> Ends:
+    """One unit shows nothing of how a value varies."""
     is_enough = size.units > 1 + 1e-9
-    if (tail := size.statistic.metric.tally.tail(dict(size.statistic.arguments))) is not None:
-        is_enough &= size.units * tail >= TAIL_UNITS * wilson.normal_quantile(level) ** 2
     return np.where(is_enough, lower, np.nan), np.where(is_enough, upper, np.nan)

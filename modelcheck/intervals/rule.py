@@ -7,12 +7,13 @@ import numpy as np
 from modelcheck.arrays import Array
 from modelcheck.intervals.comparison import ComparisonIntervals
 from modelcheck.intervals.wilson import Ends
+from modelcheck.intervals.windows import Spread
 from modelcheck.measure import MeasuredRule
 from modelcheck.measure.binder import ByLabel
 from modelcheck.measure.fit import partners
 from modelcheck.values import RuleValues
 
-SEQUENTIAL_LEVEL = 0.95  # a sequential rule takes each window's standard error from this interval
+SEQUENTIAL_LEVEL = 0.95  # that of a sequential rule that has no `confidence`
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Intervals:
     value: Ends
     difference: Ends | None  # of the value less what it is compared to
     by_limit: tuple[Ends, ...]  # of what must meet each limit's number
+    # For a sequential rule: each window's noise, and the interval of what it is compared to.
+    spread: Spread | None = None
+    anchor: Ends | None = None
 
 
 def intervals_of(measured: MeasuredRule, values: RuleValues) -> Intervals | None:
@@ -31,8 +35,10 @@ def intervals_of(measured: MeasuredRule, values: RuleValues) -> Intervals | None
     rule, check = plan.rule, plan.rule.check
     if not plan.wants_interval or not len(values.keys):
         return None
-    level = SEQUENTIAL_LEVEL if rule.sequential or not rule.confidence else rule.confidence
-    if rule.benefit_of_doubt and not (check.aggregate or rule.sequential):
+    level = rule.confidence or SEQUENTIAL_LEVEL
+    if rule.sequential:
+        return _SliceIntervals(measured, values).of_windows(level)
+    if rule.benefit_of_doubt and not check.aggregate:
         level = 1 - (1 - level) / max(len(values.judged), 1)  # the slices share one false alarm
     slices = _SliceIntervals(measured, values)
     found = _AggregateIntervals(slices) if check.aggregate else slices
@@ -49,17 +55,8 @@ class _SliceIntervals:
     values: RuleValues
 
     def value(self, level: float) -> Ends:
-        rule = self.measured.rule
-        ends = self._joined(
-            [own.of_value(level) for own in self._each(rule.own)], self.values.shown
-        )
-        if not rule.survey.plan.rule.check.estimated:
-            return ends
-        # What the scores mean was learnt from the reference, whose noise adds to that of the rows.
-        growth = np.sqrt(1 + self.values.rows / rule.fits[0].counts.rows.sum())
-        lower, upper = (self.values.value + growth * (end - self.values.value) for end in ends)
-        low, high = rule.survey.plan.metric.bounds
-        return lower.clip(low), upper.clip(max=high)
+        each = self._each(self.measured.rule.own)
+        return self._joined([own.of_value(level) for own in each], self.values.shown)
 
     def anchor(self, level: float) -> Ends:
         """That of what the value is compared to. What is usual is taken as known."""
@@ -83,6 +80,18 @@ class _SliceIntervals:
             difference - np.hypot(own - lower, theirs.min(axis=0)),
             difference + np.hypot(upper - own, theirs.max(axis=0)),
         )
+
+    def of_windows(self, level: float) -> Intervals:
+        """The slices share one false alarm, so the reference's interval in each is the wider."""
+        rule, shown = self.measured.rule, self.values.shown
+        each = [own.spread() for own in self._each(rule.own)]
+        spread = Spread(
+            *(np.concatenate([x[shown] for x in own]) for own in zip(*each, strict=True))
+        )
+        slices = len(self.values.keys) / max(rule.survey.data.slices.width - 1, 1)
+        anchor = self.anchor(1 - (1 - level) / slices) if rule.reference else None
+        value = self.value(level)
+        return Intervals(level, value, None, (value,), spread, anchor)
 
     def _each(self, comparisons: ByLabel) -> list[ComparisonIntervals]:
         limits = self.measured.rule.survey.plan.rule.check.limits

@@ -78,7 +78,7 @@ class EffectiveSampleSize:
 
     @cached_property
     def _in_units(self) -> RowCounts:
-        """The counts in units. A baseline has hits and false alarms of its own, so its sums serve."""
+        """The counts in units. They come from the sums, since a baseline has hits of its own."""
         positives, sums = self._by_label, self.totals.sums
         rows = self.units if self.moments.sizes_by_label is None else positives.sum(axis=1)
         if not self.statistic.metric.tally.traits.by_label:

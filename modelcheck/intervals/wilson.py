@@ -34,6 +34,12 @@ class Variation:
     bias: Array | float = 0  # these two are a bootstrap's
     replicates: Array | float = inf
 
+    @property
+    def variance(self) -> Array:
+        """That of the value, with Bessel's correction."""
+        trials = self.trials.clip(2)
+        return np.asarray(self.second * (trials / (trials - 1)) ** self.leverage)
+
 
 def wilson(share: Array, trials: Array, level: float) -> Ends:
     """The score interval of a plain proportion."""
@@ -49,9 +55,8 @@ def half_widths(variation: Variation, level: float, room: Ends, mild: float = 0)
     The variance shrinks toward a bound, as a proportion's does. Where the sample's skew says that
     it grows faster than that, the interval leans that way. A skew up to `mild` is ignored.
     """
-    trials = variation.trials.clip(2)
-    variance = variation.second * (trials / (trials - 1)) ** variation.leverage
-    t = _student(normal_quantile(level), _freedom(variation, trials))
+    variance = variation.variance
+    t = _student(normal_quantile(level), _freedom(variation, variation.trials.clip(2)))
     below, above = (np.maximum(side, np.sqrt(variance)) for side in room)
 
     def toward(side: int, ahead: Array) -> Array:
@@ -64,6 +69,17 @@ def half_widths(variation: Variation, level: float, room: Ends, mild: float = 0)
         return np.where(variance == 0, 0, root) + np.maximum(-side * variation.bias, 0)
 
     return toward(-1, below), toward(1, above)
+
+
+def shares_around(q: float, rows: Array, freedom: Array, level: float) -> Ends:
+    """Between which shares of a sample the true quantile lies. They are NaN if it has too few rows.
+
+    The number of rows below that quantile is binomial, and the last term allows for its skew.
+    """
+    t = _student(normal_quantile(level), freedom.clip(1, 1e9))
+    half, lean = t * np.sqrt(q * (1 - q) / rows), (t**2 - 1) * (1 - 2 * q) / (6 * rows)
+    centre = np.where(rows * min(q, 1 - q) >= t**2 / 2, q + lean, np.nan)
+    return centre - half, centre + half
 
 
 def unseen(trials: Array, varying: Array, level: float) -> Array:

@@ -13,17 +13,20 @@ import polars as pl
 
 from modelcheck.arrays import ODD, Array, Groups, dense, starts_of
 from modelcheck.measure.passes import values_in
+from modelcheck.measure.quantiles import QuantileMoments, order_statistics
 from modelcheck.measure.statistic import Comparison, Statistic
 from modelcheck.parts import PART_ROWS, in_threads
 from modelcheck.progress import step
 from modelcheck.rows import Batch, Subset, fingerprints
-from modelcheck.tallies import OTHER, OWN, Dataset, Moments, Units
+from modelcheck.tallies import OTHER, OWN, Contrast, Dataset, Moments, Units
 
 REPLICATES = (50, 400)  # fewer for large tables; the degrees of freedom allow for that
 BUDGET = 40_000_000  # rows over all replicates
 MOST_UNDEFINED = 0.1  # of the replicates; beyond it there is no interval
-OPTIMISM = 4  # a bootstrap finds only a part of the bias of a best cutoff, so it counts for more
-FEW_OUTCOMES = 3  # the fewest that are counted, which leaves two degrees of freedom
+# A cutoff that is chosen as the best on a sample flatters the model. Replicates show only a part of
+# that bias, so what they show is multiplied by this.
+OPTIMISM = 4
+FEW_OUTCOMES = 3  # replicates count as at least so many, which leaves two degrees of freedom
 
 
 def resample(dataset: Dataset, comparisons: Collection[Comparison]) -> Mapping[Comparison, Moments]:
@@ -36,18 +39,37 @@ def resample(dataset: Dataset, comparisons: Collection[Comparison]) -> Mapping[C
     for (subset, pooled), asked in alike.items():
         if not len(batch := batches[subset]):
             continue
-        statistics = list(dict.fromkeys(s for comparison in asked for s in comparison.statistics))
-        with step(f"Resampling {statistics[0].metric.name}"):
-            moves = _moves(_Strata.of(batch, subset, pooled), statistics)
+        drawn = [c for c in asked if len(c.statistics) > 1 or not c.own.is_quantile]
+        moves = {}
+        if statistics := list(dict.fromkeys(s for c in drawn for s in c.statistics)):
+            with step(f"Resampling {statistics[0].metric.name}"):
+                moves = _moves(_Strata.of(batch, subset, pooled), statistics)
+        sizes = Units.of(subset, batch).sizes
         for comparison in asked:
-            own, other = moves[comparison.own], moves[comparison.statistics[-1]]
-            is_quantile = comparison.own.aggregation.tally.tail({}) is not None
-            powers = {}
-            for a, b in comparison.contrasts:
-                mixed = own if (a, b) == OWN else other if (a, b) == OTHER else a * own + b * other
-                powers[a, b] = _summary(mixed, is_quantile)
-            found[comparison] = Moments(powers) + Units.of(subset, batch).sizes
+            powers = _powers(comparison, moves) if comparison in drawn else {}
+            found[comparison] = Moments(powers) + sizes
+            if comparison.own.is_quantile:
+                with np.errstate(all="ignore"):
+                    sides = [order_statistics(own, batch) for own in comparison.statistics]
+                found[comparison] = QuantileMoments(powers, sizes.sizes, sides=sides)
     return found
+
+
+def _powers(comparison: Comparison, moves: Mapping[Statistic, Array]) -> dict[Contrast, Array]:
+    own, other = moves[comparison.own], moves[comparison.statistics[-1]]
+    # No replicate goes past a maximum, so a bootstrap shows nothing of what lies beyond it.
+    is_extreme = (_is_one_sided(own) | _is_one_sided(other)) & bool(comparison.own.metric.plugin)
+    powers = {}
+    for a, b in comparison.contrasts:
+        mixed = own if (a, b) == OWN else other if (a, b) == OTHER else a * own + b * other
+        powers[a, b] = np.where(is_extreme, np.nan, _summary(mixed, comparison.own.is_quantile))
+    return powers
+
+
+def _is_one_sided(moves: Array) -> Array:
+    """For each slice, whether some replicates moved, and all of those the same way."""
+    rounding = 1e-9 * np.fmax.reduce(abs(moves))
+    return np.asarray((moves > rounding).any(axis=0) != (moves < -rounding).any(axis=0))
 
 
 def _moves(strata: "_Strata", statistics: list[Statistic]) -> dict[Statistic, Array]:
@@ -74,7 +96,10 @@ def _moves(strata: "_Strata", statistics: list[Statistic]) -> dict[Statistic, Ar
 
 
 def _summary(moves: Array, is_quantile: bool) -> Array:
-    """The rows of `Moments.powers`, from how far each replicate's value moved."""
+    """The rows of `Moments.powers`, from how far each replicate's value moved.
+
+    They are the second, third and fourth moments, the bias, and the number of distinct replicates.
+    """
     defined = np.isfinite(moves)
     count = defined.sum(axis=0)
     count = np.where(count >= (1 - MOST_UNDEFINED) * len(moves), count, np.nan)
@@ -82,12 +107,13 @@ def _summary(moves: Array, is_quantile: bool) -> Array:
     second, third = (((moves - mean) ** n).sum(axis=0, where=defined) / count for n in (2, 3))
     # Keep only the skew that stands out from the noise of the draws themselves.
     third = np.sign(third) * (abs(third) - np.sqrt(6 * second**3 / count)).clip(0)
-    # A value that hangs on a few rows, as a maximum does, jumps among a few outcomes. Those are
+    # A value that hangs on a few rows, such as a recall, jumps among a few outcomes. Those are
     # all the replicates that it has in effect, and their skew shows only where the rows fell.
     outcomes = count**2 / [(np.unique(own, return_counts=True)[1] ** 2).sum() for own in moves.T]
     third = np.where(is_quantile | (outcomes < FEW_OUTCOMES), 0, third)
     bias = mean * (0 if is_quantile else OPTIMISM)
-    return np.stack([second, third, np.zeros(len(mean)), bias, outcomes.clip(FEW_OUTCOMES)])
+    fourth = np.zeros(len(mean))  # the degrees of freedom come from the outcomes instead
+    return np.stack([second, third, fourth, bias, outcomes.clip(FEW_OUTCOMES)])
 
 
 @dataclass(frozen=True)

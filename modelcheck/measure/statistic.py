@@ -72,6 +72,10 @@ class Statistic:
         return gradient
 
     @property
+    def is_quantile(self) -> bool:
+        return self.aggregation.tally.tail(dict(self.arguments)) is not None
+
+    @property
     def _counts_by_label(self) -> bool:
         return self.aggregation.tally.traits.by_label and self.metric.per_label
 

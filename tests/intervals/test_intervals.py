@@ -90,8 +90,7 @@ def test_closed_forms_hold_the_truth(sim, name, design):
     ("name", "design", "metrics"),
     [
         ("two classes", "weighted", ["ks", "recall_at_fpr(0.1)"]),
-        ("amounts", "clustered", ["median_absolute_error", "error_quantile(0.9)"]),
-        ("amounts", "paired", ["plain_mae"]),
+        ("amounts", "paired", ["plain_mae", "median_absolute_error"]),
     ],
 )
 def test_the_bootstrap_holds_the_truth(sim, name, design, metrics):
@@ -99,6 +98,16 @@ def test_the_bootstrap_holds_the_truth(sim, name, design, metrics):
     shares = sim.held(metrics, keys, design == "paired")
     assert [*shares] == metrics
     assert min(shares.values()) >= 0.9, shares
+
+
+@pytest.mark.parametrize("design", ["plain", "weighted", "clustered"])
+def test_quantiles_hold_the_truth(sim, design):
+    metrics = ["median_absolute_error", "error_quantile(0.9)"]
+    shares = sim.held(
+        metrics, sim.simulated(sim.WORLDS["amounts"], sim.DESIGNS[design], 200, 1000, 0)
+    )
+    assert [*shares] == metrics
+    assert all(0.93 <= share <= 0.975 for share in shares.values()), shares
 
 
 def test_a_challenger_at_the_margin_seldom_passes(sim):
@@ -367,11 +376,19 @@ def test_an_interval_has_width_and_holds_its_value(sim, name, design, rows):
             assert low <= one.value - one.compared_to <= high and low < high, one
 
 
-def test_the_interval_of_a_maximum_reaches_beyond_the_sample():
+@pytest.mark.parametrize("limit", ["2", "baseline"])
+def test_no_sample_bounds_a_maximum(limit):
     errors = np.random.default_rng(0).random(60 * 100)
-    data = {"y_true": 0 * errors, "y_pred": errors, "trial": np.arange(6000) // 100}
-    found = results("worst_miss <= 1", data, by="trial", confidence=0.95)
-    assert np.mean([one.interval[1] >= 1 for one in found]) >= 0.9
+    data = {"y_true": 0 * errors, "y_pred": errors, "b_pred": 9 * errors}
+    data["trial"] = np.arange(6000) // 100
+    found = results(f"worst_miss <= {limit}", data, keys=BASELINE, by="trial", confidence=0.95)
+    assert {(result.status, result.interval) for result in found} == {("inconclusive", None)}
+
+
+def test_a_mean_of_zeros_and_ones_gets_wilsons_interval():
+    expected = stats.binomtest(37, 40).proportion_ci(method="wilson")
+    assert interval("mean(x)", {"x": [1] * 37 + [0] * 3}) == pytest.approx(expected, abs=1e-12)
+    assert judged("mean(x) >= 0.95", {"x": [1] * 30}).status == "inconclusive"
 
 
 @pytest.mark.parametrize(
