@@ -19,7 +19,7 @@ from modelcheck.measure import MeasuredRule, measure
 from modelcheck.pictures import Picture
 from modelcheck.plan import RulePlan, refuse_unsound
 from modelcheck.progress import step
-from modelcheck.read import RuleTables, expanded, read
+from modelcheck.read import RuleTables, expanded, read, unread_faults
 from modelcheck.results import Confusion, SuiteReport
 from modelcheck.rules.suite import Suite
 from modelcheck.stages import bound, each, sound, together
@@ -46,6 +46,8 @@ def check(suite: Suite, now: datetime, shared: Cache) -> SuiteReport:
     rules = tuple(with_samples(judged))
 
     errors = dict.fromkeys(rule.error for rule in rules if rule.error)
+    if not errors and sound(tables):
+        errors = dict.fromkeys(unread_faults(sound(tables)[0]))
     labels = (plan.rule.survey.labels for plan in sound(measured))
     return SuiteReport(
         suite.name,

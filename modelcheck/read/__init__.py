@@ -4,8 +4,8 @@ Rules with the same spans of time share one reading. So a bad cell outside a rul
 looked at for it, and what it reads does not depend on which other rules the file has.
 """
 
-from modelcheck.read.headers import expanded
+from modelcheck.read.headers import expanded, unread_faults
 from modelcheck.read.loaded import LoadedTable
 from modelcheck.read.requests import RuleTables, read, request_of
 
-__all__ = ["LoadedTable", "RuleTables", "expanded", "read", "request_of"]
+__all__ = ["LoadedTable", "RuleTables", "expanded", "read", "request_of", "unread_faults"]

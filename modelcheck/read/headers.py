@@ -1,10 +1,11 @@
-"""The headers that `for_each` is matched against, before any row is read."""
+"""The headers that `for_each` is matched against, and that `derive` must fit."""
 
 from collections.abc import Sequence
 from functools import cache
 
 from modelcheck.errors import Inconclusive, ModelcheckError, at
 from modelcheck.plan import RulePlan, columns_for_each, for_column
+from modelcheck.read.requests import RuleTables
 from modelcheck.tables.header import folded
 from modelcheck.tables.load import columns_of
 
@@ -43,3 +44,18 @@ def expanded(plans: Sequence[RulePlan]) -> list[list[tuple[RulePlan, ModelcheckE
         return [(for_column(plan, column), doubt(column)) for column in columns]
 
     return [of_rule(plan) for plan in plans]
+
+
+def unread_faults(tables: RuleTables) -> list[str]:
+    """What is wrong with derived columns, though no rule has met it."""
+    suite, data = tables.plan.suite, tables.data
+    if not suite.derive:
+        return []
+    from modelcheck.tables.expressions.unread import derive_faults
+
+    given = (suite.data, suite.targets, suite.baseline and suite.baseline.data, suite.reference)
+    sources = [source for source in given if source]
+    try:
+        return list(derive_faults(data.request, data.table.header, sources, suite.columns.ids))
+    except ModelcheckError as error:
+        return [str(error)]

@@ -159,7 +159,15 @@ def request_of(plans: Sequence[RulePlan], needs: set[Need], spans: Spans = ()) -
         derive=suite.derive,
         derived_at=tuple(zip(dict(suite.derive), suite.derived_at, strict=False)),
         now=plans[0].now,
+        roles=frozenset(name for plan in plans for name in _roles(plan)),
+        labels=suite.labels,
     )
+
+
+def _roles(plan: RulePlan) -> Iterator[str]:
+    yield plan.columns.target
+    for model in plan.models:
+        yield from (model.prediction, *(need.name for need in model.score_needs))
 
 
 def _loaded(plans: Sequence[RulePlan], role: Role, request: Request, cache: Cache) -> LoadedTable:

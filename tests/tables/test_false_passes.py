@@ -160,3 +160,64 @@ def test_a_target_from_several_columns_rests_on_targets():
         passes("mae == 0", data, targets=targets, **keys)
     assert not passes("mae == 0", data, targets=targets | {"price": [10, None]}, **keys)
     assert passes("mae == 0", data, targets={"id": [1, 2], "units": [1, 1]}, **keys)
+
+
+@pytest.mark.parametrize(
+    "derive",
+    [
+        {"y_pred": "CASE WHEN s > 0.5 THEN 1 ELSE 0 END"},
+        {"clipped": "greatest(s, 0)", "y_pred": "round(clipped)"},
+    ],
+)
+def test_an_empty_cell_makes_up_no_prediction(derive):
+    data = {"y_true": [1, 0], "s": [0.9, None]}
+    assert not passes("accuracy == 1", data, derive=derive)
+    assert passes("accuracy == 1", data | {"s": [0.9, 0.1]}, derive=derive)
+
+
+def test_else_covers_null_where_it_is_asked_to_and_in_other_columns():
+    data = {"y_true": [1, 0], "s": [0.9, None]}
+    filled = {"y_pred": "CASE WHEN s > 0.5 THEN 1 WHEN s IS NULL THEN 0 ELSE 1 END"}
+    assert passes("accuracy == 1", data, derive=filled)
+    assert value("sum(n) > 0", data, derive={"n": "CASE WHEN s > 0.5 THEN 1 ELSE 2 END"}) == 3
+
+
+def test_a_score_derived_from_nan_is_missing():
+    keys = {"derive": {"y_score": "2 * s"}, "columns": {"query": "q"}}
+    data = {"q": ["a", "a"], "y_true": [0, 1]}
+    assert not passes("mrr == 1", data | {"s": [float("nan"), 0.5]}, **keys)
+    assert passes("mrr == 1", data | {"s": [None, 0.5]}, **keys)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("prefix", ["", "p_"])
+def test_a_frame_s_names_must_fit_the_labels(frame, prefix):
+    scores = frame({f"{prefix}dog": [0.9, 0.2], f"{prefix}cat": [0.1, 0.8]})
+    data = {"y_true": ["cat", "dog"], "y_score": scores}
+    with pytest.raises(ModelcheckError, match="but the order of `labels` is 'cat', 'dog'"):
+        passes("accuracy == 1", data, labels=["cat", "dog"], cutoff="top")
+    assert value("accuracy == 1", data, labels=["dog", "cat"], cutoff="top") == 0
+
+
+def test_frames_of_labels_must_be_in_one_order():
+    true = pd.DataFrame({"a": [1, 0], "b": [0, 1]})
+    with pytest.raises(ModelcheckError, match="Put them in one order"):
+        passes("accuracy == 1", {"y_true": true, "y_pred": true.set_axis(["b", "a"], axis=1)})
+    assert passes("accuracy == 1", {"y_true": true, "y_pred": pd.DataFrame(true.to_numpy())})
+
+
+def test_numbered_columns_name_no_label():
+    data = {"y_true": [1, 2], "y_score": pd.DataFrame([[0.9, 0.1], [0.2, 0.8]])}
+    assert passes("accuracy == 1", data, labels=[1, 2], cutoff="top")
+
+
+@pytest.mark.parametrize(
+    ("derive", "fault"),
+    [({"x": "prise * 2"}, "no table has a column 'prise'"), ({"cost": "price"}, "already has")],
+)
+def test_a_derived_column_that_no_rule_reads_is_checked(derive, fault):
+    data = {"price": [1], "cost": [1], "m": [{"n": 1}]}
+    with pytest.raises(ModelcheckError, match=fault) as caught:
+        passes("rows == 1", data, derive=derive)
+    assert caught.value.report.suites[0].rules[0].results[0].status == "pass"
+    assert passes("rows == 1", data, derive={"x": "m.n * price", "y": "x + 1"})
