@@ -102,7 +102,8 @@ def of_value(
         # A ranking metric is a mean, so each query's pull on it gives the query's own value back.
         values = (recheck.whole[0] + blames[0].pull * len(harm)).round(9)
         return case(harm, harm, queries=dense(batch.columns[subset.together]), values=values)
-    if misses := [blame.miss for blame in blames if blame.miss is not None]:
+    misses = [blame.miss for blame in blames if blame.miss is not None]
+    if len(misses) == len(blames):  # One model's misses say nothing of the difference.
         return case(harm, misses[0] - sum(misses[1:]), weight=batch.weight)
     return case(harm, harm * (1 if batch.weight is None else batch.weight), weight=batch.weight)
 

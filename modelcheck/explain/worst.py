@@ -12,7 +12,7 @@ from modelcheck.explain.findings import WorstRow
 from modelcheck.explain.sheet import Sheet
 from modelcheck.reports.figures import number
 from modelcheck.rows import Input
-from modelcheck.tables.cells.text import as_text
+from modelcheck.tables.cells.text import as_text, as_written
 from modelcheck.tables.expressions import parse_condition
 
 MOST_ROWS = 10
@@ -99,4 +99,4 @@ def _texts(sheet: Sheet, input: Input, positions: Array) -> list[str | None]:
             cell if cell is None else json.dumps(cell, ensure_ascii=False)
             for cell in cells.to_list()
         ]
-    return (cells if input.need.kind == "text" else as_text(cells)).to_list()
+    return (as_written if input.kind in ("text", "texts") else as_text)(cells).to_list()

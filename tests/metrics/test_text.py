@@ -12,6 +12,8 @@ from catalogue import Columns
 from checking import cut_small, only, refused, results, value
 from pytest import approx
 
+import modelcheck
+
 METRICS = ["exact_match", "token_f1", "wer", "cer", "rouge_l"]
 
 
@@ -171,6 +173,18 @@ def test_a_megabyte_of_text_is_not_aligned(metric, length):
 def test_metrics_that_align_nothing_take_a_megabyte():
     table = texts(("x " * 500_000, "x y " * 250_000))
     assert (value("token_f1", table), value("exact_match", table)) == (0.5, 0)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_explain_shows_the_rows_that_got_worse_as_they_are_written(metric):
+    table = texts(("Lima", "Lima"), ("1.0", "True"), ("Rome", "Rome"))
+    check = f"{metric} {'<=' if metric in ('wer', 'cer') else '>='} baseline"
+    report = modelcheck.evaluate(
+        check, table | {"old": table["y_true"]}, baseline={"columns": {"prediction": "old"}}
+    )
+    (miss,) = report.explain().to_dict()["suites"][0]["misses"]
+    shown = {"y_true": "1.0", "y_pred": "True", "old": "1.0"}
+    assert miss["worst_rows"] == [{"id": "1", "values": shown}]
 
 
 def test_only_alignment_needs_rapidfuzz(monkeypatch):
