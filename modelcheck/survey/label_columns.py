@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from modelcheck.cache import Cache
 from modelcheck.errors import ModelcheckError, at
-from modelcheck.plan import ColumnUse, RulePlan
+from modelcheck.plan import LABEL, ColumnUse, RulePlan
 from modelcheck.read import LoadedTable, RuleTables
 from modelcheck.rows import Labels, Scope
 from modelcheck.survey.labels import LabelSettings, settle
@@ -24,16 +24,25 @@ def sign_probes(tables: RuleTables) -> list[Asked]:
 
 
 def label_columns(tables: RuleTables, found: Answers) -> "LabelColumns | None":
-    """A function reads labels if its target is text, or all its values are 0 and 1, or -1 and 1."""
+    """A function reads labels if its target is text, if each label has a score, or if all its
+    values are 0 and 1, or -1 and 1.
+    """
     plan = tables.plan
     if plan.reads_labels is False:
         return None
     uses = _label_uses(plan)
     if plan.reads_labels is None and tables.data.kind(uses[0].read_as("natural")) == "number":
         ruled_out = set().union(*(found[asked] for asked in sign_probes(tables)))
-        if ruled_out == {0, -1}:
+        if ruled_out == {0, -1} and not _scores_each_label(tables):
             return None
     return LabelColumns(tables, tuple(uses))
+
+
+def _scores_each_label(tables: RuleTables) -> bool:
+    plan, model = tables.plan, tables.plan.models[0]
+    is_named = isinstance(model.score, str) and LABEL not in model.score
+    is_single = is_named and model.score_needs[0] not in tables.data.table.widths
+    return plan.reads_scores(model) and not is_single
 
 
 def _label_uses(plan: RulePlan) -> list[ColumnUse]:

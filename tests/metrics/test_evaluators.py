@@ -226,6 +226,14 @@ def test_labels_come_in_the_order_of_the_score_columns(labels):
     assert seen == [labels, scores, labels]
 
 
+@pytest.mark.parametrize("score", ["y_score", "p_{label}", {0: "p_0", 1: "p_1", 2: "p_2"}])
+def test_numbered_classes_with_a_score_each_need_no_list_of_labels(score):
+    own(lambda target, score: (score.argmax(axis=1) != target).mean())
+    scores = np.eye(3)[[0, 1, 2, 0]]
+    data = {"y_true": [0, 1, 2, 2], "y_score": scores, **{f"p_{n}": scores[:, n] for n in range(3)}}
+    assert value("own", data, keys={"columns": {"score": score}}) == 0.25
+
+
 def test_of_two_labels_the_positive_is_code_1_and_comes_last():
     seen = []
     own(lambda target, score, labels: seen.extend([target.tolist(), score.tolist(), labels]))
