@@ -27,6 +27,9 @@ def rule_changes(old: Rule, new: Rule, usage: Usage, new_suite: Suite) -> list[C
     for name, before, after in differing(old, new):
         if name in _COMPARISONS:
             changes += _COMPARISONS[name](old, new)
+        elif name == "reads_all_rows":
+            said = ("none" if is_off else "the top level's" for is_off in (before, after))
+            changes.append(change("changed", "where", *said))
         elif name == "clause":
             changes += clause_changes(before, after, usage)
         elif name == "columns":
@@ -42,7 +45,8 @@ def rule_changes(old: Rule, new: Rule, usage: Usage, new_suite: Suite) -> list[C
 
 def rows_of(rule: Rule) -> Hashable:
     """The options that choose a rule's rows and slices."""
-    return sql_meaning(rule.where), frozenset(rule.by), rule.every, rule.last, rule.delay or None
+    where = sql_meaning(rule.where), rule.reads_all_rows
+    return where, frozenset(rule.by), rule.every, rule.last, rule.delay or None
 
 
 def _own_columns(rule: Rule, suite: Suite) -> dict[str, object]:

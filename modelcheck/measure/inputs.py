@@ -1,7 +1,7 @@
 """From the columns that a rule uses to the inputs of its batches, by what the survey found."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from modelcheck.errors import ModelcheckError
 from modelcheck.plan import LABEL, ColumnUse, Model
@@ -97,7 +97,7 @@ class Inputs:
         table, among_text = self.table, use.kind == "presence"
         first, *others = (
             Input(
-                need,
+                self._as_instants(need),
                 use.kind,
                 is_contract,
                 missing_words=table.request.missing_in(need.name)
@@ -109,6 +109,16 @@ class Inputs:
         if is_contract and use.kind == "presence":
             others = [Input(use.missing, "condition")]
         return first._replace(others=tuple(others))
+
+    def _as_instants(self, need: Need) -> Need:
+        """Times match however they are written, if they read as times in both tables."""
+        natural, views = replace(need, kind="natural"), (self.survey.data, self.survey.reference)
+        are_times = all(view.table.table.kinds.get(natural) == "time" for view in views if view)
+        return (
+            natural
+            if are_times and need.kind == "key" and not self.survey.plan.rule.clause
+            else need
+        )
 
     def _as_it_turns_out(self, need: Need, kind: InputKind) -> Input:
         """A column is read as its reference's is, so the two must agree on what it holds."""

@@ -132,7 +132,7 @@ def _wanted(plan: RulePlan) -> Iterator[tuple[str, tuple[_Reading, set[Need]]]]:
     if watched:
         yield "all_times", (_Reading("data"), watched)
     if plan.uses_reference:
-        own = {*plan.needs(plan.models[:1]), *plan.reference_scope.needs}
+        own = {*plan.needs(plan.models[:1]), *plan.reference_scope.needs, *plan.ids}
         yield "reference", (_Reading("reference"), own | watched)
     elif watched and plan.suite.reference:
         yield "reference", (_Reading("reference"), watched)

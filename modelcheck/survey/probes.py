@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
+from modelcheck.arrays import Array
 from modelcheck.cache import Cache
 from modelcheck.read import LoadedTable
 from modelcheck.rows import MOST_SLICES, Keys, Part, Scope, too_many_slices
@@ -48,6 +49,23 @@ def _merge(first: Any, second: Any) -> Any:
     return first if is_overfull else first | second
 
 
+def _surely_in(scope: Scope, part: Part) -> Array | None:
+    kept, unsure = scope.select(part)
+    masks = [~rows for rows in unsure.values()] + ([] if kept is None else [kept])
+    return np.logical_and.reduce(masks) if masks else None
+
+
+@dataclass(frozen=True)
+class HasRows:
+    """Whether any row is sure to be in the scope."""
+
+    scope: Scope
+
+    def look(self, part: Part) -> bool:
+        rows = _surely_in(self.scope, part)
+        return bool(part.frame.height if rows is None else rows.any())
+
+
 @dataclass(frozen=True)
 class Spellings:
     """The distinct texts of a column of labels, on the rows that are sure to be in the scope."""
@@ -56,9 +74,7 @@ class Spellings:
     scope: Scope
 
     def look(self, part: Part) -> frozenset[str]:
-        kept, unsure = self.scope.select(part)
-        masks = [~rows for rows in unsure.values()] + ([] if kept is None else [kept])
-        rows = np.logical_and.reduce(masks) if masks else None
+        rows = _surely_in(self.scope, part)
         if rows is not None and self.need.kind == "list":
             rows = rows.repeat(part[self.need].list.len().fill_null(0).to_numpy())
         texts = part.factor(self.need).among(rows).head(MOST_LABELS + 2)

@@ -10,7 +10,7 @@ from modelcheck.plan import Model, RulePlan
 from modelcheck.read import LoadedTable, RuleTables
 from modelcheck.rows import Labels, Scope, windows
 from modelcheck.survey.label_columns import LabelColumns, label_columns, sign_probes
-from modelcheck.survey.probes import Answers, Asked, IsFloat32, SliceValues, Times, answers
+from modelcheck.survey.probes import Answers, Asked, HasRows, IsFloat32, SliceValues, answers
 from modelcheck.survey.slices import Slicing, View
 from modelcheck.tables.header import folded
 from modelcheck.tables.table import Need, Side
@@ -26,8 +26,8 @@ class Survey:
     reference: View | None
     labels: Labels | None
     has_label_sets: bool
-    as_float32: bool  # the table or its reference has the compared column in no more digits
-    has_recent_rows: bool  # whatever `where` says: in the span of `last`, or in its newest window
+    as_float32: bool  # one of the two tables stores the column as Float32, so both are rounded
+    has_rows_to_count: bool  # before the rule's own `where`, in `last` or in its newest window
     first_time: int | None
     note: str | None = None
 
@@ -99,7 +99,7 @@ class _Surveyor:
             yield from slicing.probes()
         yield from self.label_columns.probes() if self.label_columns else ()
         yield from self._precision_probes()
-        yield from self._recent_probes()
+        yield from self._row_probes()
 
     def survey(self, found: Answers, cache: Cache) -> Survey:
         plan, table, columns = self.tables.plan, self.tables.data, self.label_columns
@@ -122,7 +122,7 @@ class _Surveyor:
             labels,
             has_label_sets,
             any(found[asked] for asked in self._precision_probes()),
-            all(found[asked] for asked in self._recent_probes()),
+            all(found[asked] for asked in self._row_probes()),
             self.tables.first_time,
             note,
         )
@@ -147,15 +147,17 @@ class _Surveyor:
         compared = (use.columns[0] for use in uses if use.columns[0].kind == "natural")
         return [(table, IsFloat32(need)) for need in compared for table in both if table.has(need)]
 
-    def _recent_probes(self) -> list[Asked]:
+    def _row_probes(self) -> list[Asked]:
         """A count of 0 says something only if there were rows to count among."""
         plan = self.tables.plan
-        if not (plan.metric.counts_rows and (span := plan.scope.span)):
+        span, conditions = plan.scope.span, plan.file_conditions if plan.rule.where else ()
+        if not (plan.metric.counts_rows and (span or conditions)):
             return []
-        if every := plan.rule.every:
+        if span and (every := plan.rule.every):
             edges = windows.inside(*span, every, plan.suite.timezone).edges.tolist()
             span = (edges[-2], edges[-1]) if len(edges) > 1 else (0, 0)
-        return [(self.tables.data, Times(Scope(time=plan.scope.time, span=span)))]
+        scope = Scope(conditions, time=plan.scope.time if span else None, span=span)
+        return [(self.tables.data, HasRows(scope))]
 
     def _settled(self, label_sets: Labels | None) -> tuple[RulePlan, str | None]:
         """The plan with what only the table could tell of its check, and a note on that."""

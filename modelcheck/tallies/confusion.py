@@ -58,8 +58,10 @@ class ConfusionCounts(Tally):
         commonest = np.argsort(-positives.sum(axis=0))[:2]
         for label in commonest if self.has_target else ():
             says = np.arange(positives.shape[1]) == label
-            tp, fp = positives * says, negatives * says
-            yield Totals({"tp": tp, "fp": fp, "fn": positives - tp, "tn": negatives - fp})
+            tp, fp, fn, tn = (
+                np.where(s, x, 0) for s in (says, ~says) for x in (positives, negatives)
+            )
+            yield Totals({"tp": tp, "fp": fp, "fn": fn, "tn": tn})
 
     def _labels(self, rows: Rows) -> tuple[Array | LabelSets, Array | LabelSets]:
         return rows("target" if self.has_target else "prediction"), rows("prediction")

@@ -27,10 +27,16 @@ from modelcheck.values.usual import PastSpan, medians
 def values_of(measured: MeasuredRule) -> RuleValues:
     """Raises if a guard found that the rule would not check what it seems to."""
     rule, survey = measured.rule, measured.rule.survey
-    for _, comparison, complaint in rule.guards:
-        if (value := measured.found[comparison].values()[0]) > 0:
-            complaint = complaint.replace("{value}", f"{value:,.0f}")
-            raise ModelcheckError(f"{survey.plan.rule.place}: {complaint}")
+    spoilt = set(survey.plan.spoilt_weeks)
+    for guard in rule.guards:
+        if (value := measured.found[guard.comparison].values()[0]) > 0:
+            if not guard.weeks_back:
+                complaint = guard.complaint.replace("{value}", f"{value:,.0f}")
+                raise ModelcheckError(f"{survey.plan.rule.place}: {complaint}")
+            spoilt.add(guard.weeks_back)
+    if spoilt:
+        survey = replace(survey, plan=replace(survey.plan, spoilt_weeks=frozenset(spoilt)))
+        measured = replace(measured, rule=replace(rule, survey=survey))
     counts = measured.found[next(iter(rule.own.values()))].counts
     rows = Completeness(survey.data, counts, survey.labels)
     if not len(rows.shown):
@@ -105,11 +111,11 @@ def _silent_feed(survey: Survey, rows: Completeness) -> tuple[Key, str] | None:
     """Empty windows are skipped, and 0 rows may meet a limit, so a dead feed is caught here."""
     rule, slices = survey.plan.rule, survey.data.slices
     if not (rule.last and slices.scope.span):
-        return None
+        return None if survey.has_rows_to_count else ({}, "no row matches the top-level `where`")
     if not (rule.every and slices.windows):
-        return None if survey.has_recent_rows else ({}, "the table has no rows inside `last`")
+        return None if survey.has_rows_to_count else ({}, "the table has no rows inside `last`")
     is_silent = rows.empty.reshape(-1, slices.width)[:, rows.newest].all()
-    has_rows = survey.has_recent_rows if survey.plan.metric.counts_rows else not is_silent
+    has_rows = survey.has_rows_to_count if survey.plan.metric.counts_rows else not is_silent
     if has_rows:
         return None
     return {rule.every: slices.windows.names[-1]}, "the newest complete window has no rows"

@@ -12,8 +12,8 @@ from modelcheck.values.rule_values import Reasons
 
 FEWEST_SPANS = 3  # that tell what is usual
 TOO_MANY_SPOILT = (
-    "what is usual cannot be told: too many of the earlier spans lack values, have bad cells, or "
-    "hold another kind of value than this one"
+    "what is usual cannot be told: too many of the earlier spans lack values, have bad cells or "
+    "repeated ids, or hold another kind of value than this one"
 )
 
 

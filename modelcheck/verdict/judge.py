@@ -56,8 +56,9 @@ def judge(
             )
 
     results = _within_allowance(rule, results, inexcusable)
+    unwaived = waived(rule, list(results), timezone, now)[0] if holes else []
     for key, window, reason in holes:
-        if not _fails_in(key | window, results):  # `rows` may fail there by itself
+        if not _fails_in(key | window, unwaived):  # `rows` may fail there by itself
             has_windows = not (rule.check.aggregate or rule.sequential)
             hole = _unchecked(rule, key | window if has_windows else key, reason)
             results = [*(result for result in results if result.slice != hole.slice), hole]
