@@ -26,6 +26,7 @@ __all__ = [
 # Importing a family adds its metrics, in the order in which they are listed.
 for family in (
     "labels",
+    "curves",
     "scores",
     "regression",
     "agreement",
