@@ -13,7 +13,15 @@ _PASSWORD = re.compile(
 
 
 class ModelcheckError(Exception):
-    """Something could not be checked. The message gives the place, the fact and the remedy."""
+    """Something could not be checked. The message gives the place, the fact and the remedy.
+
+    >>> import modelcheck
+    >>> try:
+    ...     modelcheck.evaluate("mae <= 1", {"y_true": [1.0]})
+    ... except modelcheck.ModelcheckError as error:
+    ...     error.report.passed
+    False
+    """
 
     report: Any = None  # from `evaluate`, the Report, with the verdicts of the other rules
 

@@ -16,7 +16,13 @@ Interval = tuple[float, float]
 
 
 class Result(NamedTuple):
-    """The verdict on one rule in one slice. Every number is finite, or None."""
+    """The verdict on one rule in one slice. Every number is finite, or None.
+
+    >>> import modelcheck
+    >>> [result] = modelcheck.evaluate("mae <= 1", {"y_true": [1, 2], "y_pred": [1, 6]}).results
+    >>> result.status, result.value, result.closes_gate
+    ('fail', 2.0, True)
+    """
 
     rule: str  # the check as written
     line: int | None

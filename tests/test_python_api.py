@@ -11,7 +11,7 @@ import pytest
 from command_line import cli, folder  # noqa: F401
 
 import modelcheck
-from modelcheck import ModelcheckError, assert_passes, evaluate, history
+from modelcheck import ModelcheckError, Report, Result, assert_passes, evaluate, history
 
 ARRAYS = {"y_true": np.array([1, 1, 0]), "y_pred": [1, 0, 0]}
 
@@ -125,7 +125,10 @@ def test_every_public_name_loads():
     assert not hasattr(modelcheck, "evaluat")
 
 
-@pytest.mark.parametrize("public", [evaluate, assert_passes, modelcheck.Report, history.append])
+@pytest.mark.parametrize(
+    "public",
+    [evaluate, assert_passes, history.append, Report, Result, ModelcheckError],
+)
 def test_the_examples_in_docstrings_run(public):
     """A class's example comes first, and sets up those of its methods."""
     found = doctest.DocTestFinder().find(public)

@@ -197,6 +197,8 @@ class RulePlan:
     def reference_scope(self) -> Scope:
         """An estimate learns from all the slices as one, so the reference need not have them."""
         check, scope = self.rule.check, self.timeless_scope
+        if self.metric.tally.traits.pools_reference:  # a leak may be in any row of the reference
+            return Scope()
         return replace(scope, by=()) if check.estimated and check.anchor != "reference" else scope
 
     @property

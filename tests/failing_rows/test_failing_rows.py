@@ -25,6 +25,11 @@ def at_fault(rules, data=ORDERS, **keys):
     return dict(found.select("place", "modelcheck_rules").rows())
 
 
+def test_a_leak_is_found_in_any_row_of_the_reference():
+    rule = {"check": "unseen_rate(id) == 100%", "where": "country = 'DE'"}
+    assert list(at_fault([rule], reference={"id": [5, 9], "country": ["FR", "DE"]})) == [4]
+
+
 @pytest.mark.parametrize(
     ("check", "places"),
     [
@@ -45,7 +50,11 @@ def test_the_rows_at_fault_are_those_that_push_the_value_the_wrong_way(check, pl
 
 
 def test_a_row_is_listed_once_with_every_rule_that_it_breaks():
-    contract = {"id": {"unique": True}, "country": {"values": ["DE", "FR", "NA"]}, "price": {"min": 0}}
+    contract = {
+        "id": {"unique": True},
+        "country": {"values": ["DE", "FR", "NA"]},
+        "price": {"min": 0},
+    }
     assert at_fault(["rows > 0"], contract=contract) == {
         1: "country: values; price: min",
         2: "id: unique; price: missing",

@@ -86,7 +86,7 @@ def distinct(distinct: Values) -> Values:
 def unseen_rate(unseen: Values, weight: Values) -> Values:
     """The share of rows whose value the reference lacks. For an id, 100% rules out leakage.
 
-    those rows / all rows; a value counts as seen in whichever slice the reference has it
+    those rows / all rows; a value counts as seen in any row of the reference, whatever `where` says
     """
     return unseen / weight
 
