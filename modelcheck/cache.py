@@ -10,7 +10,7 @@ K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
 
 MOST_TABLES = 32
-MOST_CELLS = 100_000_000
+MOST_CACHED_CELLS = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,13 @@ class Cache:
         self._tables.move_to_end(key)
         table: T = self._tables[key][0]
         while len(self._tables) > MOST_TABLES or (
-            len(self._tables) > 1 and sum(size for _, size in self._tables.values()) > MOST_CELLS
+            len(self._tables) > 1
+            and sum(size for _, size in self._tables.values()) > MOST_CACHED_CELLS
         ):
             self._tables.popitem(last=False)
         return table
 
-    def each(
+    def many(
         self, table: object, keys: Iterable[K], compute: Callable[[list[K]], Mapping[K, T]]
     ) -> dict[K, T]:
         """What is known of a table under each key. One call computes all that are new."""
@@ -45,4 +46,4 @@ class Cache:
 
     def one(self, table: object, key: Hashable, compute: Callable[[], T]) -> T:
         """What is known of a table under one key."""
-        return self.each(table, [key], lambda _: {key: compute()})[key]
+        return self.many(table, [key], lambda _: {key: compute()})[key]

@@ -22,7 +22,7 @@ from modelcheck.progress import step
 from modelcheck.read import RuleTables, expanded, read, unread_faults
 from modelcheck.results import Confusion, SuiteReport
 from modelcheck.rules.suite import Suite
-from modelcheck.stages import bound, each, sound, together
+from modelcheck.stages import one_by_one, survey_and_bind, together, without_errors
 from modelcheck.tables.table import Origin
 from modelcheck.values import values_of
 from modelcheck.verdict import Evidence, judge
@@ -31,10 +31,10 @@ from modelcheck.verdict import Evidence, judge
 def check(suite: Suite, now: datetime, shared: Cache) -> SuiteReport:
     """`shared` has what other rule files of the run have read and measured."""
     by_rule = expanded([RulePlan(suite, rule, now) for rule in suite.rules])
-    plans = each(_unless_unsound, [error or plan for own in by_rule for plan, error in own])
+    plans = one_by_one(_unless_unsound, [error or plan for own in by_rule for plan, error in own])
     tables = together(partial(read, cache=shared), plans)
-    measured = together(partial(measure, cache=shared), bound(tables, shared))
-    evidence = each(_evidence, measured)
+    measured = together(partial(measure, cache=shared), survey_and_bind(tables, shared))
+    evidence = one_by_one(_evidence, measured)
 
     judged: list[Judged] = []
     outcomes = zip(measured, evidence, strict=True)
@@ -42,22 +42,22 @@ def check(suite: Suite, now: datetime, shared: Cache) -> SuiteReport:
         of_plans, found = zip(*islice(outcomes, len(own)), strict=True)
         columns = [plan.column for plan, _ in own]
         report = judge(rule, list(zip(columns, found, strict=True)), suite.timezone, now)
-        judged.append((report, [plan.rule for plan in sound(of_plans)]))
+        judged.append((report, [plan.bound for plan in without_errors(of_plans)]))
     rules = tuple(with_samples(judged))
 
     errors = dict.fromkeys(rule.error for rule in rules if rule.error)
-    if not errors and sound(tables):
-        errors = dict.fromkeys(unread_faults(sound(tables)[0]))
-    labels = (plan.rule.survey.labels for plan in sound(measured))
+    if not errors and without_errors(tables):
+        errors = dict.fromkeys(unread_faults(without_errors(tables)[0]))
+    labels = (plan.survey.labels for plan in without_errors(measured))
     return SuiteReport(
         suite.name,
         suite,
         error="\n".join(errors) or None,
-        rules=rules if sound(tables) or not errors else (),
-        origins=_origins(sound(tables)),
+        rules=rules if without_errors(tables) or not errors else (),
+        origins=_origins(without_errors(tables)),
         positive=next(filter(None, (own.positive_name for own in labels if own)), None),
-        confusion=_confusion(sound(measured)),
-        pictures=cache(partial(_pictures, suite, sound(measured))),
+        confusion=_confusion(without_errors(measured)),
+        pictures=cache(partial(_pictures, suite, without_errors(measured))),
         failing_rows=partial(all_rows, judged),
     )
 
@@ -86,9 +86,7 @@ def _origins(rules: Sequence[RuleTables]) -> tuple[Origin, ...]:
 
 def _confusion(rules: Sequence[MeasuredRule]) -> Confusion | None:
     """That of the rule on labels that covers the most rows."""
-    counted = [
-        (own.rule.survey, own.found[next(iter(own.rule.own.values()))].counts) for own in rules
-    ]
+    counted = [(own.survey, own.counts) for own in rules]
     having = [(found, counts.matrix) for found, counts in counted if counts.matrix is not None]
     if not having:
         return None

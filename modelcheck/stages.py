@@ -19,7 +19,7 @@ A = TypeVar("A")
 B = TypeVar("B")
 
 
-def each(
+def one_by_one(
     stage: Callable[[A], B], inputs: Sequence[A | ModelcheckError]
 ) -> list[B | ModelcheckError]:
     """Run a stage that takes one plan at a time."""
@@ -39,19 +39,19 @@ def together(
             half = len(some) // 2
             return attempt(some[:half]) + attempt(some[half:]) if half else [error]
 
-    outputs = iter(attempt(unbroken) if (unbroken := sound(inputs)) else ())
+    outputs = iter(attempt(unbroken) if (unbroken := without_errors(inputs)) else ())
     return [given if isinstance(given, ModelcheckError) else next(outputs) for given in inputs]
 
 
-def sound(outcomes: Sequence[A | ModelcheckError]) -> list[A]:
+def without_errors(outcomes: Sequence[A | ModelcheckError]) -> list[A]:
     """Those that are not errors."""
     return [outcome for outcome in outcomes if not isinstance(outcome, ModelcheckError)]
 
 
-def bound(
+def survey_and_bind(
     tables: Sequence[RuleTables | ModelcheckError], cache: Cache
 ) -> list[BoundRule | ModelcheckError]:
     """From tables that have been read to what is to be measured: survey, fit and bind."""
     with step("Looking for the labels and the slices"):
         surveys = together(partial(survey, cache=cache), tables)
-    return each(partial(bind, cache=cache), together(fit, surveys))
+    return one_by_one(partial(bind, cache=cache), together(fit, surveys))

@@ -34,15 +34,15 @@ class Use(NamedTuple):
 
 def pictures(rules: Sequence[MeasuredRule]) -> list[Picture]:
     """A picture has the rows of the widest rule that reads its columns."""
-    uses = sorted((use for rule in rules for use in _uses(rule)), key=lambda use: -use.rows)
+    uses = sorted((use for bound in rules for use in _uses(bound)), key=lambda use: -use.rows)
     subjects: list[tuple[Use, Subject]] = [*_scores(uses), *_errors(uses)]
     drawn: list[Picture | None] = []
     for measured in rules:
-        rule, use = measured.rule, next(_uses(measured), None)
-        if not (use and rule.fits and rule.fits[0].by_slice):
+        bound, use = measured.bound, next(_uses(measured), None)
+        if not (use and bound.fits and bound.fits[0].by_slice):
             continue
-        reference, column = rule.fits[0].by_slice, dict(use.binding.inputs)["column"]
-        details = measured.found[rule.own[None]].totals[0].details
+        reference, column = bound.fits[0].by_slice, dict(use.binding.inputs)["column"]
+        details = measured.measurements[bound.own[None]].totals[0].details
         if not isinstance(reference.values, pl.Series):
             subjects.append((use, Shift(use.rule, column, reference.values, reference.of_times)))
         elif isinstance(details, Histograms):
@@ -53,10 +53,10 @@ def pictures(rules: Sequence[MeasuredRule]) -> list[Picture]:
 
 
 def _uses(measured: MeasuredRule) -> Iterator[Use]:
-    survey = measured.rule.survey
+    survey = measured.survey
     rule = survey.plan.written
-    for comparison in () if rule.check.estimated else measured.rule.own.values():
-        rows = measured.found[comparison].counts.rows.sum()
+    for comparison in () if rule.check.estimated else measured.bound.own.values():
+        rows = measured.measurements[comparison].counts.rows.sum()
         models = ("model", "baseline")[: 1 + (rule.check.anchor == "baseline")]
         for model, statistic in zip(models, comparison.statistics, strict=False):
             yield Use(rule, model, survey.data.table, statistic.aggregation.binding, rows)

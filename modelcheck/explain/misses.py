@@ -28,7 +28,7 @@ from modelcheck.reports import summary, wording
 from modelcheck.results import Result, SuiteReport
 from modelcheck.rows import fingerprints
 from modelcheck.rules.suite import Rule
-from modelcheck.stages import bound, together
+from modelcheck.stages import survey_and_bind, together
 from modelcheck.tables.cells.text import is_empty
 from modelcheck.tables.formats.scans import KEPT_ROWS
 from modelcheck.values import Completeness, RuleValues, values_of
@@ -67,7 +67,7 @@ def explain_suite(report: SuiteReport, now: datetime) -> SuiteFindings:
                 Miss(rule, result, "It could not be checked, so there is nothing to search.")
             )
             continue
-        table = measured.rule.survey.data.table
+        table = measured.survey.data.table
         sheet = sheets.setdefault(table, Sheet(table, every))
         with step(f"Explaining {rule.check.text} ({count} of {len(chosen)})"), at(rule.place):
             case, note = _case(sheet, measured, result)
@@ -92,7 +92,7 @@ def _measured(report: SuiteReport, plans: list[RulePlan]) -> list[MeasuredRule |
         was_checked = not any(rule.error for rule in report.rules if rule.rule is plan.written)
         if isinstance(own, ModelcheckError) and was_checked:
             raise own
-    return together(partial(measure, cache=cache), bound(tables, cache))
+    return together(partial(measure, cache=cache), survey_and_bind(tables, cache))
 
 
 def _too_large(name: str) -> ModelcheckError:
@@ -104,7 +104,7 @@ def _too_large(name: str) -> ModelcheckError:
 
 def _case(sheet: Sheet, measured: MeasuredRule, result: Result) -> tuple[Case | None, str | None]:
     """What there is to search, and a line that says so if it is not plain."""
-    survey, values = measured.rule.survey, values_of(measured)
+    survey, values = measured.survey, values_of(measured)
     rule, metric = survey.plan.rule, survey.plan.metric
     if rule.check.estimated or rule.sequential:
         kind = (
@@ -114,11 +114,11 @@ def _case(sheet: Sheet, measured: MeasuredRule, result: Result) -> tuple[Case | 
     if (position := _position(rule, result, values)) is None:
         return None, "There are no rows to search."
     label, place = divmod(position, len(values.shown))
-    comparison, number = list(measured.rule.own.values())[label], int(values.shown[place])
-    rows = Completeness(survey.data, measured.found[comparison].counts, None)
-    there = f" in {wording.slice_name(values.keys[position])}" * bool(rule.check.aggregate)
+    comparison, number = list(measured.bound.own.values())[label], int(values.shown[place])
+    rows = Completeness(survey.data, measured.measurements[comparison].counts, None)
+    there = f" in {wording.slice_name(values.slice_names[position])}" * bool(rule.check.aggregate)
 
-    if (rows.lost[number] and position in values.missing) or rows.invalid[number]:
+    if (rows.missing[number] and position in values.missing) or rows.invalid[number]:
         case = cases.of_lost_rows(sheet, comparison.subset, number)
         if not case.harm.any():
             return None, "The rows that lack a value cannot be placed in this slice."
@@ -146,7 +146,7 @@ def _position(rule: Rule, result: Result, values: RuleValues) -> int | None:
             for name, value in result.slice.items()
             if not (rule.for_each and name == "column")
         }
-        return next((n for n, key in enumerate(values.keys) if key == own), None)
+        return next((n for n, key in enumerate(values.slice_names) if key == own), None)
     rising = np.nan_to_num(values.value * (1 if is_too_low(rule, result) else -1), nan=-np.inf)
     return min(
         values.judged.tolist(), key=lambda n: (n not in values.missing, rising[n]), default=None

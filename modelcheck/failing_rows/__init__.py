@@ -13,14 +13,16 @@ from modelcheck.measure import BoundRule
 from modelcheck.read import LoadedTable, read
 from modelcheck.results import RowSample, RuleReport
 from modelcheck.rows import Part
-from modelcheck.stages import bound
+from modelcheck.stages import survey_and_bind
 from modelcheck.tables.cells.text import as_text, is_plain, is_text
 from modelcheck.tables.header import folded
 from modelcheck.tables.table import Need
 
 SAMPLE_ROWS = 5
 RULES_COLUMN = "modelcheck_rules"
-Judged = tuple[RuleReport, Sequence[BoundRule]]  # a rule's report, and each of its sound plans
+Judged = tuple[
+    RuleReport, Sequence[BoundRule]
+]  # a rule's report, and each of its plans that has no error
 
 
 def with_samples(rules: Sequence[Judged]) -> list[RuleReport]:
@@ -29,7 +31,7 @@ def with_samples(rules: Sequence[Judged]) -> list[RuleReport]:
     by_table: dict[LoadedTable, dict[int, list[Search]]] = {}
     for number, (report, plans) in enumerate(rules):
         for own in searches(report, plans)[:SAMPLE_ROWS]:
-            by_table.setdefault(own.rule.survey.data.table, {}).setdefault(number, []).append(own)
+            by_table.setdefault(own.bound.survey.data.table, {}).setdefault(number, []).append(own)
     for table, by_rule in by_table.items():
         for number, sample in _samples(table, by_rule).items():
             reports[number] = replace(reports[number], failing_rows=sample)
@@ -38,7 +40,7 @@ def with_samples(rules: Sequence[Judged]) -> list[RuleReport]:
 
 def _samples(table: LoadedTable, by_rule: dict[int, list[Search]]) -> dict[int, RowSample]:
     shown = {
-        number: [n for s in own for n in s.rule.survey.plan.shown_needs if table.has(n)]
+        number: [n for s in own for n in s.bound.plan.shown_needs if table.has(n)]
         for number, own in by_rule.items()
     }
     every = {need.column: need for needs in shown.values() for need in needs}
@@ -63,9 +65,7 @@ def _samples(table: LoadedTable, by_rule: dict[int, list[Search]]) -> dict[int, 
 
 def all_rows(rules: Sequence[Judged]) -> Iterator[pl.DataFrame]:
     """Each row at fault once, with every column. The table is read again, a part at a time."""
-    listing = [
-        (report, own) for report, plans in rules for own in plans if own.survey.plan.lists_rows
-    ]
+    listing = [(report, own) for report, plans in rules for own in plans if own.plan.lists_rows]
     if not listing:
         return
     missed = [pair for pair in listing if searches(pair[0], pair[1:])] or listing[:1]
@@ -73,16 +73,16 @@ def all_rows(rules: Sequence[Judged]) -> Iterator[pl.DataFrame]:
     header = [name for name in first.data.table.table.header if name.strip()]
     names = [name for name in header if header.count(name) == 1 and folded(name) != RULES_COLUMN]
     needs = [Need(name, "stored") for name in (*names, *dict(first.plan.suite.derive))]
-    cache, plans = Cache(), [own.survey.plan for _, own in missed]
+    cache, plans = Cache(), [own.plan for _, own in missed]
 
     by_name: dict[str, list[Search]] = {}
     for (report, _), again in zip(
-        missed, bound(read(plans, cache, stored=needs), cache), strict=True
+        missed, survey_and_bind(read(plans, cache, stored=needs), cache), strict=True
     ):
         if isinstance(again, ModelcheckError):
             raise again
         name = report.rule.name or report.rule.check.text
-        name += f" ({again.survey.plan.column})" if report.rule.for_each else ""
+        name += f" ({again.plan.column})" if report.rule.for_each else ""
         by_name.setdefault(name, []).extend(searches(report, [again]))
         table = again.survey.data.table
     columns = {need.column: need.name for need in needs if table.has(need)}

@@ -34,7 +34,7 @@ class _Test(NamedTuple):
 class Search:
     """One plan that missed in some slices."""
 
-    rule: BoundRule
+    bound: BoundRule
     test: _Test
 
 
@@ -49,18 +49,18 @@ class _Marks(NamedTuple):
 
 def searches(report: RuleReport, plans: Sequence[BoundRule]) -> list[Search]:
     """Those of a rule's plans whose misses can be laid to single rows."""
-    listing = {own.survey.plan.column: own for own in plans if own.survey.plan.lists_rows}
+    listing = {own.plan.column: own for own in plans if own.plan.lists_rows}
     found: dict[str | None, Search] = {}
     numbers: dict[str | None, dict[frozenset[tuple[str, str | None]], int]] = {}
     for result in report.results if listing else ():
         key = dict(result.slice)
         column = key.pop("column", None) if report.rule.for_each else None
-        if not result.missed or not (rule := listing.get(column)):
+        if not result.missed or not (bound := listing.get(column)):
             continue
         if column not in found:
-            masks = np.zeros((3, rule.survey.data.slices.size), bool)
-            found[column] = Search(rule, _Test(rule.own[None].own, *masks))
-            numbers[column] = _slice_numbers(rule)
+            masks = np.zeros((3, bound.survey.data.slices.size), bool)
+            found[column] = Search(bound, _Test(bound.own[None].own, *masks))
+            numbers[column] = _slice_numbers(bound)
         if (number := numbers[column].get(frozenset(key.items()))) is not None:
             test = found[column].test
             if result.value is not None:
@@ -69,13 +69,13 @@ def searches(report: RuleReport, plans: Sequence[BoundRule]) -> list[Search]:
     return list(found.values())
 
 
-def _slice_numbers(rule: BoundRule) -> dict[frozenset[tuple[str, str | None]], int]:
-    slices = rule.survey.data.slices
+def _slice_numbers(bound: BoundRule) -> dict[frozenset[tuple[str, str | None]], int]:
+    slices = bound.survey.data.slices
     every = slices.scope.every
     windows = [{every: name} for name in slices.windows.names] if slices.windows and every else [{}]
     return {
         frozenset({**key, **window}.items()): number * slices.width + place
-        for number, key in enumerate(slices.keys.named)
+        for number, key in enumerate(slices.combinations.named)
         for place, window in enumerate(windows)
     }
 

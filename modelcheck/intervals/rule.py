@@ -31,9 +31,9 @@ class Intervals:
 
 def intervals_of(measured: MeasuredRule, values: RuleValues) -> Intervals | None:
     """None if the rule is judged by its values alone."""
-    plan = measured.rule.survey.plan
+    plan = measured.plan
     rule, check = plan.rule, plan.rule.check
-    if not plan.wants_interval or not len(values.keys):
+    if not plan.wants_interval or not len(values.slice_names):
         return None
     level = rule.confidence or SEQUENTIAL_LEVEL
     if rule.sequential:
@@ -55,12 +55,12 @@ class _SliceIntervals:
     values: RuleValues
 
     def value(self, level: float) -> Ends:
-        each = self._each(self.measured.rule.own)
+        each = self._each(self.measured.bound.own)
         return self._joined([own.of_value(level) for own in each], self.values.shown)
 
     def anchor(self, level: float) -> Ends:
         """That of what the value is compared to. What is usual is taken as known."""
-        rule, survey, shown = self.measured.rule, self.measured.rule.survey, self.values.shown
+        rule, survey, shown = self.measured.bound, self.measured.survey, self.values.shown
         if rule.past:
             return self.values.compared_to, self.values.compared_to
         if rule.reference and survey.reference:
@@ -70,7 +70,7 @@ class _SliceIntervals:
 
     def difference(self, level: float, factor: float) -> Ends:
         """That of `value - factor * anchor`. For two separate samples, it is Newcombe's."""
-        rule, own, other = self.measured.rule, self.values.value, self.values.compared_to
+        rule, own, other = self.measured.bound, self.values.value, self.values.compared_to
         if not (rule.past or rule.reference):
             each = [paired.of_difference(level, factor) for paired in self._each(rule.own)]
             return self._joined(each, self.values.shown)
@@ -83,20 +83,22 @@ class _SliceIntervals:
 
     def of_windows(self, level: float) -> Intervals:
         """The slices share one false alarm, so the reference's interval in each is the wider."""
-        rule, shown = self.measured.rule, self.values.shown
+        rule, shown = self.measured.bound, self.values.shown
         each = [own.spread() for own in self._each(rule.own)]
         spread = Spread(
             *(np.concatenate([x[shown] for x in own]) for own in zip(*each, strict=True))
         )
-        slices = len(self.values.keys) / max(rule.survey.data.slices.width - 1, 1)
+        slices = len(self.values.slice_names) / max(rule.survey.data.slices.width - 1, 1)
         anchor = self.anchor(1 - (1 - level) / slices) if rule.reference else None
         value = self.value(level)
         return Intervals(level, value, None, (value,), spread, anchor)
 
     def _each(self, comparisons: ByLabel) -> list[ComparisonIntervals]:
-        limits = self.measured.rule.survey.plan.rule.check.limits
+        limits = self.measured.plan.rule.check.limits
         size = max(abs(limit.number) for limit in limits)
-        return [ComparisonIntervals(self.measured.found[c], size) for c in comparisons.values()]
+        return [
+            ComparisonIntervals(self.measured.measurements[c], size) for c in comparisons.values()
+        ]
 
     @staticmethod
     def _joined(labels: list[Ends], slices: Array) -> Ends:
@@ -129,14 +131,14 @@ class _AggregateIntervals:
 
     @property
     def _kind(self) -> str | None:
-        return self.slices.measured.rule.survey.plan.rule.check.aggregate
+        return self.slices.measured.plan.rule.check.aggregate
 
     def _simultaneous(self, level: float) -> float:
         return 1 - (1 - level) / max(len(self.slices.values.judged), 1)
 
     def _of_mean(self, centres: Array, ends: Ends) -> Ends:
         """The half-widths of independent slices add up as variances do. Others add up in full."""
-        plan, judged = self.slices.measured.rule.survey.plan, self.slices.values.judged
+        plan, judged = self.slices.measured.plan, self.slices.values.judged
         check = plan.rule.check
         is_shared = plan.cluster or check.label == "each" or "query" in check.metric.roles
         power = 1 if is_shared or check.anchor not in (None, "baseline") or check.estimated else 2

@@ -11,6 +11,7 @@ from modelcheck.measure.binder import Binder, ByLabel
 from modelcheck.measure.fit import Fit, Fitted
 from modelcheck.measure.guards import Guard, guards
 from modelcheck.measure.statistic import Comparison
+from modelcheck.plan import RulePlan
 from modelcheck.read import LoadedTable
 from modelcheck.survey import Survey
 from modelcheck.tables.table import Need
@@ -30,6 +31,10 @@ class BoundRule:
     measured: ByLabel = field(default_factory=dict)  # beside an estimate, on the rows with a target
     explanation: Comparison | None = None  # its notes tell what is behind a miss
     guards: tuple[Guard, ...] = ()
+
+    @property
+    def plan(self) -> RulePlan:
+        return self.survey.plan
 
     def comparisons(self) -> Iterator[tuple[LoadedTable, Comparison]]:
         """Each with the table that it is measured on."""
@@ -60,22 +65,22 @@ def bind(fitted: Fitted, cache: Cache) -> BoundRule:
 
     with at(plan.rule.place):
         fits = fitted.fits if metric.needs_reference else ()
-        each = [binder.comparisons(fitted=made_of(metric.tally, fit)) for fit in fits]
-        rule = BoundRule(survey, each[0] if each else binder.comparisons(), fitted.fits)
+        by_fit = [binder.comparisons(fitted=made_of(metric.tally, fit)) for fit in fits]
+        bound = BoundRule(survey, by_fit[0] if by_fit else binder.comparisons(), fitted.fits)
         if plan.rule.against:
-            rule = replace(rule, distances=tuple(own[None] for own in each))
+            bound = replace(bound, distances=tuple(own[None] for own in by_fit))
         elif fits and (tally := metric.explained_by):
-            own = rule.own[None].own
+            own = bound.own[None].own
             binding = own.aggregation.binding._replace(fitted=made_of(tally, fits[0])[0])
             statistic = replace(own, aggregation=Aggregation(tally, binding))
-            rule = replace(rule, explanation=Comparison((statistic,)))
+            bound = replace(bound, explanation=Comparison((statistic,)))
         if check.anchor == "usual":
             past = (replace(binder, view=view).comparisons(False) for view in survey.past)
-            rule = replace(rule, past=tuple(past))
+            bound = replace(bound, past=tuple(past))
         if check.anchor == "reference" and survey.reference:
-            rule = replace(
-                rule, reference=Binder(survey, survey.reference, plan.models).comparisons()
+            bound = replace(
+                bound, reference=Binder(survey, survey.reference, plan.models).comparisons()
             )
         if check.estimated and table.has(Need(plan.columns.target, "key")):
-            rule = replace(rule, measured=replace(binder, impute=None).comparisons(False))
-        return replace(rule, guards=tuple(guards(survey, cache)))
+            bound = replace(bound, measured=replace(binder, impute=None).comparisons(False))
+        return replace(bound, guards=tuple(guards(survey, cache)))

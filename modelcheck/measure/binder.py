@@ -6,7 +6,7 @@ from typing import Any
 
 from modelcheck.arrays import Array
 from modelcheck.errors import ModelcheckError
-from modelcheck.measure.inputs import Inputs
+from modelcheck.measure.inputs import InputBuilder
 from modelcheck.measure.statistic import Comparison, Statistic
 from modelcheck.plan import Model
 from modelcheck.rows import MOST_SLICES, Batch, Input, Subset, too_many_slices
@@ -15,8 +15,9 @@ from modelcheck.survey import Survey, View
 from modelcheck.tallies import OTHER, OWN, Aggregation, Binding, Contrast, Rows, Term
 
 ONE_OF_MANY = "Add label=LABEL, label=each or average=macro, weighted or micro, or mend the labels."
-FEW_CELLS = 1_000_000  # so many slices times labels are counted whether a rule needs it or not
-MOST_CELLS = 25_000_000
+# Both are slices times labels. A few are counted whether a rule needs them or not.
+FEW_LABEL_COUNTS = 1_000_000
+MOST_LABEL_COUNTS = 25_000_000
 
 ByLabel = Mapping[str | None, Comparison]  # under each label for `label=each`, or else under None
 
@@ -73,8 +74,8 @@ class Binder:
         }
 
     @property
-    def inputs(self) -> Inputs:
-        return Inputs(self.survey, self.view.table, has_target=self.impute is None)
+    def inputs(self) -> InputBuilder:
+        return InputBuilder(self.survey, self.view.table, has_target=self.impute is None)
 
     def _bindings(self, wanted: Collection[int]) -> list[Binding]:
         """One for each model whose value is measured."""
@@ -138,13 +139,13 @@ class Binder:
         cells = self.view.slices.size * len(labels.names) if labels else 0
         traits = plan.metric.tally.traits
         is_needed = plan.metric.per_label or traits.rests_on_classes or plan.rule.allow_missing > 0
-        if labels and is_needed and cells > MOST_CELLS:
+        if labels and is_needed and cells > MOST_LABEL_COUNTS:
             raise ModelcheckError(
                 f"this rule counts {len(labels.names):,} labels in each of "
-                f"{self.view.slices.size:,} slices, and the limit is {MOST_CELLS:,} counts. "
+                f"{self.view.slices.size:,} slices, and the limit is {MOST_LABEL_COUNTS:,} counts. "
                 "Slice by a coarser column."
             )
-        return is_needed or cells <= FEW_CELLS
+        return is_needed or cells <= FEW_LABEL_COUNTS
 
     def _choices(self) -> Iterator[tuple[str | None, tuple[int, ...]]]:
         """For each result in a slice, the labels that are taken against the rest."""

@@ -10,7 +10,7 @@ import numpy as np
 from modelcheck.arrays import Array, Groups
 from modelcheck.errors import at
 from modelcheck.measure.calibration import Calibration, calibrate
-from modelcheck.measure.inputs import Inputs
+from modelcheck.measure.inputs import InputBuilder
 from modelcheck.read import LoadedTable
 from modelcheck.rows import Batch, Input, RowCounts, Slices, Subset, batches_of, count_rows
 from modelcheck.survey import Survey, View
@@ -44,10 +44,10 @@ def dataset_of(table: LoadedTable, subsets: Iterable[Subset]) -> Dataset:
 
 def partners(own: Slices, reference: Slices) -> Array:
     """For each of a rule's slices, the reference's slice with the same values, or -1."""
-    if reference.keys is own.keys:  # the same table at an earlier time
+    if reference.combinations is own.combinations:  # the same table at an earlier time
         return np.arange(own.size)
-    theirs = {key: number for number, key in enumerate(reference.keys.values)}
-    return np.repeat([theirs.get(key, -1) for key in own.keys.values] or [-1], own.width)
+    theirs = {key: number for number, key in enumerate(reference.combinations.values)}
+    return np.repeat([theirs.get(key, -1) for key in own.combinations.values] or [-1], own.width)
 
 
 def fit(surveys: Sequence[Survey]) -> list[Fitted]:
@@ -80,7 +80,7 @@ def fit(surveys: Sequence[Survey]) -> list[Fitted]:
         check = survey.plan.rule.check
         if check.estimated:
             ((view, subset),) = own
-            scores = Inputs(survey, view.table).scores(survey.plan.models[0], None)
+            scores = InputBuilder(survey, view.table).scores(survey.plan.models[0], None)
             return Fitted(survey, (Fit(view, counts[subset]),), calibration(subset, scores))
         fits = (
             Fit(
@@ -102,7 +102,7 @@ def _wanted(survey: Survey) -> list[tuple[View, Subset]]:
         return []
     views = survey.past if plan.rule.against else list(filter(None, [survey.reference]))
     with at(plan.rule.place):
-        inputs = Inputs(survey, views[0].table)
+        inputs = InputBuilder(survey, views[0].table)
         if plan.metric.needs_reference:
             return [(view, Subset(view.slices, (inputs.of(model)["column"],))) for view in views]
         target = Input(Need(plan.columns.target, "key"), "label")

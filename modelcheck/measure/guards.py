@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from modelcheck.cache import Cache
 from modelcheck.errors import some
-from modelcheck.measure.inputs import Inputs
+from modelcheck.measure.inputs import InputBuilder
 from modelcheck.measure.statistic import Comparison, Statistic
 from modelcheck.metrics import Metric
 from modelcheck.metrics.declaration import Values
 from modelcheck.metrics.families.scores import not_adding_up
 from modelcheck.plan import Model
 from modelcheck.read import LoadedTable
-from modelcheck.rows import Input, Keys, Scope, Slices, Subset
+from modelcheck.rows import Combinations, Input, Scope, Slices, Subset
 from modelcheck.survey import Survey, View
 from modelcheck.tallies import Aggregation, Binding, Distinct, Sums
 
@@ -68,7 +68,7 @@ def _of_view(survey: Survey, view: View, models: Sequence[Model], cache: Cache) 
     plan, table, scope = survey.plan, view.table, view.slices.scope
 
     def guard(metric: Metric, rows: Scope, complaint: str, **how: Any) -> Guard:
-        slices = cache.one(table, ("whole", rows), lambda: Slices(rows, Keys(())))
+        slices = cache.one(table, ("whole", rows), lambda: Slices(rows, Combinations(())))
         inputs = (*(input for _, input in how.get("inputs", ())), *how.get("scores", ()))
         binding = Binding(Subset(slices, inputs), **how)
         statistic = Statistic(metric, Aggregation(metric.tally, binding), binding.arguments)
@@ -88,7 +88,7 @@ def _of_view(survey: Survey, view: View, models: Sequence[Model], cache: Cache) 
             "column as `cluster`; if several columns tell rows apart, give `id` a list.",
             inputs=(("column", first._replace(others=tuple(others))),),
         )
-    inputs = Inputs(survey, table)
+    inputs = InputBuilder(survey, table)
     for model in models:
         if plan.cuts(model) and model.cutoff != "top":
             score = inputs.of(model)["prediction"]._replace(kind="number", cutoff=None)

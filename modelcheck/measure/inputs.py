@@ -12,8 +12,8 @@ from modelcheck.tables.table import Need
 
 
 @dataclass(frozen=True)
-class Inputs:
-    """One rule's inputs in one table."""
+class InputBuilder:
+    """It makes one rule's inputs in one table."""
 
     survey: Survey
     table: LoadedTable

@@ -29,9 +29,9 @@ class Measurement:
     totals: tuple[Totals, ...]  # of each of its statistics
     moments: Moments | None = None  # if it wants an interval
 
-    def values(self, side: int = 0) -> Array:
-        """Those of the rule's own statistic, or with `side` 1, of the other."""
-        return self.comparison.statistics[side].values(self.totals[side])
+    def values(self, which: int = 0) -> Array:
+        """`which` is 0 for the rule's own statistic, and 1 for the one that it is compared to."""
+        return self.comparison.statistics[which].values(self.totals[which])
 
 
 def run_passes(

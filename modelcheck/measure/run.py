@@ -10,16 +10,32 @@ from modelcheck.measure.bootstrap import resample
 from modelcheck.measure.fit import dataset_of
 from modelcheck.measure.passes import Measurement, run_passes
 from modelcheck.measure.statistic import Comparison
+from modelcheck.plan import RulePlan
 from modelcheck.progress import step
 from modelcheck.read import LoadedTable
+from modelcheck.rows import RowCounts
+from modelcheck.survey import Survey
 
 
 @dataclass(frozen=True)
 class MeasuredRule:
     """A rule, with a measurement for each of its comparisons."""
 
-    rule: BoundRule
-    found: Mapping[Comparison, Measurement]
+    bound: BoundRule
+    measurements: Mapping[Comparison, Measurement]
+
+    @property
+    def survey(self) -> Survey:
+        return self.bound.survey
+
+    @property
+    def plan(self) -> RulePlan:
+        return self.bound.plan
+
+    @property
+    def counts(self) -> RowCounts:
+        """Those of the rule's own rows, which are the same for each label."""
+        return self.measurements[next(iter(self.bound.own.values()))].counts
 
 
 def measure(rules: Sequence[BoundRule], cache: Cache) -> list[MeasuredRule]:
@@ -30,7 +46,7 @@ def measure(rules: Sequence[BoundRule], cache: Cache) -> list[MeasuredRule]:
     found: dict[Comparison, Measurement] = {}
     for table, comparisons in by_table.items():
         with step(f"Measuring {table.name}", table.table.origins[0].rows):
-            found |= cache.each(table, comparisons, partial(_measured, table))
+            found |= cache.many(table, comparisons, partial(_measured, table))
     return [
         MeasuredRule(rule, {key: found[key] for _, key in rule.comparisons()}) for rule in rules
     ]

@@ -138,7 +138,7 @@ class RulePlan:
         return [*(model.score_needs if self.reads_scores(model) else ()), *predictions]
 
     @property
-    def watches_outputs(self) -> bool:
+    def reads_outputs(self) -> bool:
         """Whether the check reads the model's prediction or score, by role or by name."""
         own = self.models[0]
         outputs = {folded(own.prediction), *(folded(need.name) for need in own.score_needs)}

@@ -13,7 +13,7 @@ from modelcheck.rows.inputs import Input, InputKind
 from modelcheck.rows.labels import NUMBER, Labels, label_key, natural_order, spelt
 from modelcheck.rows.part import Part, factorise, fingerprints, numbered
 from modelcheck.rows.scope import Scope
-from modelcheck.rows.slices import MOST_SLICES, UNKNOWN, Keys, Slices, too_many_slices
+from modelcheck.rows.slices import MOST_SLICES, UNKNOWN, Combinations, Slices, too_many_slices
 
 __all__ = [
     "MOST_SLICES",
@@ -21,11 +21,11 @@ __all__ = [
     "UNKNOWN",
     "Batch",
     "Batches",
+    "Combinations",
     "Count",
     "Imputed",
     "Input",
     "InputKind",
-    "Keys",
     "LabelSets",
     "Labels",
     "Part",

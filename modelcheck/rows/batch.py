@@ -21,9 +21,9 @@ T = TypeVar("T")
 class Dropped(NamedTuple):
     """How many rows could not be used, in each slice."""
 
-    lost: Mapping[str, Array] = {}  # they lack a value; under what they lack
+    missing: Mapping[str, Array] = {}  # they lack a value; under what they lack
     invalid: Mapping[str, Array] = {}  # they leave a metric undefined; under what is wrong
-    lost_by_label: Array | None = None  # with a column for each target
+    missing_by_label: Array | None = None  # with a column for each target
     words: Mapping[str, Array] = {}  # the rows, used or not, that hold each word for no value
 
 

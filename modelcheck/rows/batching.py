@@ -12,7 +12,7 @@ from modelcheck.arrays import Array, Groups, added
 from modelcheck.parts import Parts
 from modelcheck.rows.batch import Batch, Batches, Computed, Dropped, Subset
 from modelcheck.rows.confusion import confusion
-from modelcheck.rows.inputs import Input, Values, read
+from modelcheck.rows.inputs import Input, InputValues, read
 from modelcheck.rows.part import Part
 from modelcheck.rows.slices import Slices
 
@@ -40,7 +40,7 @@ def _batch(
     subset: Subset,
     part: Part,
     slices: Groups,
-    columns: Mapping[Input, Values],
+    columns: Mapping[Input, InputValues],
     kept: Array | None,
     unsure: Mapping[str, Array],
 ) -> Batch:
@@ -59,7 +59,7 @@ def _batch(
 def _usable(
     subset: Subset,
     slices: Groups,
-    columns: Mapping[Input, Values],
+    columns: Mapping[Input, InputValues],
     kept: Array | None,
     unsure: Mapping[str, Array],
 ) -> tuple[Array | None, Dropped]:

@@ -54,7 +54,7 @@ class Input(NamedTuple):
     target: Need | None = None  # the label that loses a tie for the top score
 
 
-class Values(NamedTuple):
+class InputValues(NamedTuple):
     """An input in one part. The masks are None where no row is at fault."""
 
     values: Any
@@ -63,7 +63,7 @@ class Values(NamedTuple):
     words: Mapping[str, Array] = {}  # the rows that hold each word for a missing value
 
 
-def read(part: Part, labels: Labels | None, input: Input) -> Values:
+def read(part: Part, labels: Labels | None, input: Input) -> InputValues:
     """The values of one input, for every row of a part."""
     found = _READERS[input.kind](part, labels, input)
     if input.optional:
@@ -74,21 +74,21 @@ def read(part: Part, labels: Labels | None, input: Input) -> Values:
     return found
 
 
-def _numbers(part: Part, labels: Labels | None, input: Input) -> Values:
+def _numbers(part: Part, labels: Labels | None, input: Input) -> InputValues:
     stored = _stored_numbers(part, input)
     with np.errstate(over="ignore"):
         numbers = stored.values.astype(np.float32) if input.as_float32 else stored.values
     return stored._replace(values=numbers.astype(float, copy=False))
 
 
-def _stored_numbers(part: Part, input: Input) -> Values:
+def _stored_numbers(part: Part, input: Input) -> InputValues:
     numbers = part.numbers(input.need, input.position)
     if part.once(("finite", input.need, input.position), lambda: np.isfinite(numbers).all()):
-        return Values(numbers)
-    return Values(numbers, np.isnan(numbers), np.isinf(numbers))
+        return InputValues(numbers)
+    return InputValues(numbers, np.isnan(numbers), np.isinf(numbers))
 
 
-def _weights(part: Part, labels: Labels | None, input: Input) -> Values:
+def _weights(part: Part, labels: Labels | None, input: Input) -> InputValues:
     found = _numbers(part, labels, input)
     if (negative := found.values[found.values < 0]).size:
         raise ModelcheckError(
@@ -97,11 +97,11 @@ def _weights(part: Part, labels: Labels | None, input: Input) -> Values:
     return found
 
 
-def _relevance(part: Part, labels: Labels | None, input: Input) -> Values:
+def _relevance(part: Part, labels: Labels | None, input: Input) -> InputValues:
     return _numbers(part, labels, input)._replace(missing=None)
 
 
-def _rank_scores(part: Part, labels: Labels | None, input: Input) -> Values:
+def _rank_scores(part: Part, labels: Labels | None, input: Input) -> InputValues:
     """An empty cell was not retrieved. A NaN is a calculation that failed, so it is missing."""
     found = _numbers(part, labels, input)
     if found.missing is None:
@@ -109,25 +109,25 @@ def _rank_scores(part: Part, labels: Labels | None, input: Input) -> Values:
     return found._replace(missing=found.missing & part[input.need].is_not_null().to_numpy())
 
 
-def _labels(part: Part, labels: Labels | None, input: Input) -> Values:
+def _labels(part: Part, labels: Labels | None, input: Input) -> InputValues:
     assert labels
     if input.others:
         return _top_labels(part, labels, input)
     if input.cutoff is None:
         codes = labels.of(part, input.need)
-        return Values(codes, codes == MISSING if codes.min(initial=0) == MISSING else None)
+        return InputValues(codes, codes == MISSING if codes.min(initial=0) == MISSING else None)
     above = _reaching(part, input, input.cutoff)
     return above._replace(values=(above.values if labels.positive else ~above.values).view(np.int8))
 
 
-def _reaching(part: Part, score: Input, cutoff: float) -> Values:
+def _reaching(part: Part, score: Input, cutoff: float) -> InputValues:
     """The cutoff is compared in the stored type, so that a Float32 0.7 meets 0.7."""
     scores = _stored_numbers(part, score)
     with np.errstate(over="ignore"):
         return scores._replace(values=scores.values >= scores.values.dtype.type(cutoff))
 
 
-def _top_labels(part: Part, labels: Labels, input: Input) -> Values:
+def _top_labels(part: Part, labels: Labels, input: Input) -> InputValues:
     """Of labels that tie for the top score, the target never wins."""
     scores = np.stack([part.numbers(score.need, score.position) for score in input.others])
     is_top = (scores == scores.max(axis=0)).astype(np.int8) * 2
@@ -135,17 +135,17 @@ def _top_labels(part: Part, labels: Labels, input: Input) -> Values:
         target = labels.of(part, input.target)
         is_top[target, np.arange(len(target))] -= 1
     codes = is_top.argmax(axis=0).astype(np.min_scalar_type(-len(scores) - 1))
-    return Values(codes, np.isnan(scores).any(axis=0), np.isinf(scores).any(axis=0))
+    return InputValues(codes, np.isnan(scores).any(axis=0), np.isinf(scores).any(axis=0))
 
 
-def _label_sets(part: Part, labels: Labels | None, input: Input) -> Values:
+def _label_sets(part: Part, labels: Labels | None, input: Input) -> InputValues:
     assert labels
     if input.cutoff is not None:
         above, lost, infinite, _ = zip(
             *(_reaching(part, score, input.cutoff) for score in input.others), strict=True
         )
         sets = LabelSets.of_matrix(np.stack(above, axis=1))
-        return Values(sets, reduce(_either, lost), reduce(_either, infinite))
+        return InputValues(sets, reduce(_either, lost), reduce(_either, infinite))
     lists, codes = part[input.need], labels.of(part, input.need)
     if input.position is not None and labels.listed:  # a matrix, whose items are its positions
         places, texts = part.factor(input.need)
@@ -154,35 +154,35 @@ def _label_sets(part: Part, labels: Labels | None, input: Input) -> Values:
     missing = lists.is_null().to_numpy().copy()
     if codes.min(initial=0) == MISSING:
         missing[np.arange(len(sizes)).repeat(sizes)[codes == MISSING]] = True
-    return Values(LabelSets(sizes, codes), missing if missing.any() else None)
+    return InputValues(LabelSets(sizes, codes), missing if missing.any() else None)
 
 
-def _conditions(part: Part, labels: Labels | None, input: Input) -> Values:
+def _conditions(part: Part, labels: Labels | None, input: Input) -> InputValues:
     answers = part[input.need]
-    return Values(answers.fill_null(False).to_numpy(), _nulls(answers))
+    return InputValues(answers.fill_null(False).to_numpy(), _nulls(answers))
 
 
-def _keys(part: Part, labels: Labels | None, input: Input) -> Values:
+def _keys(part: Part, labels: Labels | None, input: Input) -> InputValues:
     column = part[input.need]
     missing = is_missing(column, input.missing_words) if input.missing_words else is_empty(column)
     if not missing.any():
-        return Values(column)
+        return InputValues(column)
     if not (input.missing_words and is_text(column.dtype)):
-        return Values(column, missing.to_numpy())
+        return InputValues(column, missing.to_numpy())
     text = column.cast(pl.String).str.strip_chars()
     found = filter(None, text.filter(missing).unique().to_list())
     words = {word: text.eq_missing(word).to_numpy() for word in found}
-    return Values(text.set(missing, None), missing.to_numpy(), words=words)
+    return InputValues(text.set(missing, None), missing.to_numpy(), words=words)
 
 
-def _presence(part: Part, labels: Labels | None, input: Input) -> Values:
+def _presence(part: Part, labels: Labels | None, input: Input) -> InputValues:
     if input.others and not part[input.others[0].need].any():  # a contract has looked already
-        return Values(np.ones(len(part[input.need]), bool))
+        return InputValues(np.ones(len(part[input.need]), bool))
     column, missing, _, words = _keys(part, labels, input)
-    return Values(np.ones(len(column), bool) if missing is None else ~missing, words=words)
+    return InputValues(np.ones(len(column), bool) if missing is None else ~missing, words=words)
 
 
-def _fingerprints(part: Part, labels: Labels | None, input: Input) -> Values:
+def _fingerprints(part: Part, labels: Labels | None, input: Input) -> InputValues:
     found = _keys(part, labels, input)
     bits, missing = fingerprints(found.values), found.missing
     for other in input.others:
@@ -192,12 +192,12 @@ def _fingerprints(part: Part, labels: Labels | None, input: Input) -> Values:
     return found._replace(values=bits, missing=missing)
 
 
-def _texts(part: Part, labels: Labels | None, input: Input) -> Values:
+def _texts(part: Part, labels: Labels | None, input: Input) -> InputValues:
     column = part[input.need]
     if input.kind == "texts":  # an empty list offers no answer to compare with
         column = as_answers(column)
-        return Values(column, (column.list.len().fill_null(0) == 0).to_numpy())
-    return Values(column, _nulls(column))
+        return InputValues(column, (column.list.len().fill_null(0) == 0).to_numpy())
+    return InputValues(column, _nulls(column))
 
 
 def _nulls(column: pl.Series) -> Array | None:
@@ -208,7 +208,7 @@ def _either(first: Array | None, second: Array | None) -> Array | None:
     return second if first is None else first if second is None else first | second
 
 
-_READERS: Mapping[InputKind, Callable[[Part, Labels | None, Input], Values]] = {
+_READERS: Mapping[InputKind, Callable[[Part, Labels | None, Input], InputValues]] = {
     "number": _numbers,
     "time": _numbers,
     "weight": _weights,

@@ -18,7 +18,7 @@ UNKNOWN = "\0unknown"  # stands for the slice value of a row that the model left
 
 
 @dataclass(frozen=True, eq=False)
-class Keys:
+class Combinations:
     """Combinations of the `by` columns' values, as a frame of texts with a row for each."""
 
     by: tuple[Need, ...]
@@ -33,11 +33,11 @@ class Keys:
         return combinations.filter(np.bincount(codes[kept], minlength=len(combinations)) > 0)
 
     @staticmethod
-    def of(by: tuple[Need, ...], seen: pl.DataFrame) -> "Keys":
+    def of(by: tuple[Need, ...], seen: pl.DataFrame) -> "Combinations":
         """In the order in which people list them: numbers by size, then text, then no value."""
         columns = [pl.col(name) for name in seen.columns]
         order = [key for text in columns for key in (text.cast(pl.Float64, strict=False), text)]
-        return Keys(by, seen.unique().sort(order, nulls_last=True))
+        return Combinations(by, seen.unique().sort(order, nulls_last=True))
 
     @cached_property
     def values(self) -> list[tuple[str | None, ...]]:
@@ -83,10 +83,10 @@ class Keys:
 
 @dataclass(frozen=True, eq=False)
 class Slices:
-    """A scope's slices in one table: for each key its windows, and then its rows with no time."""
+    """A scope's slices in one table: each combination's windows, and then its undated rows."""
 
     scope: Scope  # its span is cut down to the complete windows
-    keys: Keys
+    combinations: Combinations
     windows: Windows | None = None
 
     def __post_init__(self) -> None:
@@ -95,30 +95,34 @@ class Slices:
 
     @property
     def width(self) -> int:
-        """The number of slices of each key."""
+        """The number of slices of each combination."""
         return len(self.windows.names) + 1 if self.windows else 1
 
     @property
     def size(self) -> int:
-        return (max(len(self.keys.frame), 1)) * self.width
+        return (max(len(self.combinations.frame), 1)) * self.width
 
     @property
     def unsliced(self) -> "Slices":
-        return Slices(replace(self.scope, by=(), every=None), Keys(()))
+        return Slices(replace(self.scope, by=(), every=None), Combinations(()))
 
     def moved_back(self, weeks: int, timezone: str) -> "Slices":
-        """The same keys, with the span or each window so many weeks earlier."""
+        """The same combinations, with the span or each window so many weeks earlier."""
         times = self.windows.edges.tolist() if self.windows else self.scope.span or ()
         # An hour that the clocks repeat would make an edge step back.
         edges = np.maximum.accumulate([weeks_before(time, weeks, timezone) for time in times])
         span = (int(edges[0]), int(edges[-1])) if len(edges) else (0, 0)
         windows = self.windows and Windows(self.windows.names, edges)
-        return Slices(replace(self.scope, span=span), self.keys, windows)
+        return Slices(replace(self.scope, span=span), self.combinations, windows)
 
     def of(self, part: Part) -> Groups:
         """The slice of each row. A row outside the scope may get any."""
         rows = part.frame.height
-        codes = self.keys.codes(part) if self.scope.by and len(self.keys.frame) > 1 else None
+        codes = (
+            self.combinations.codes(part)
+            if self.scope.by and len(self.combinations.frame) > 1
+            else None
+        )
         groups = Groups(self.size // self.width, rows, codes)
         if not (self.windows and self.scope.time):
             return groups

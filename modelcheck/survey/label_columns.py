@@ -9,18 +9,18 @@ from modelcheck.plan import LABEL, ColumnUse, RulePlan
 from modelcheck.read import LoadedTable, RuleTables
 from modelcheck.rows import Labels, Scope
 from modelcheck.survey.labels import LabelSettings, settle
-from modelcheck.survey.probes import Answers, Asked, NotSigns, Spellings
+from modelcheck.survey.probes import Answers, Asked, RuledOutCodings, Spellings
 from modelcheck.survey.scores import score_columns
 from modelcheck.tables.table import Need
 
 
-def sign_probes(tables: RuleTables) -> list[Asked]:
+def coding_probes(tables: RuleTables) -> list[Asked]:
     """What tells whether a user's function reads labels, if the rule file does not."""
     plan, data = tables.plan, tables.data
     if plan.reads_labels is not None:
         return []
     natural = [use.read_as("natural") for use in _label_uses(plan)]
-    return [(data, NotSigns(need)) for need in natural if data.kind(need) == "number"]
+    return [(data, RuledOutCodings(need)) for need in natural if data.kind(need) == "number"]
 
 
 def label_columns(tables: RuleTables, found: Answers) -> "LabelColumns | None":
@@ -32,7 +32,7 @@ def label_columns(tables: RuleTables, found: Answers) -> "LabelColumns | None":
         return None
     uses = _label_uses(plan)
     if plan.reads_labels is None and tables.data.kind(uses[0].read_as("natural")) == "number":
-        ruled_out = set().union(*(found[asked] for asked in sign_probes(tables)))
+        ruled_out = set().union(*(found[asked] for asked in coding_probes(tables)))
         if ruled_out == {0, -1} and not _scores_each_label(tables):
             return None
     return LabelColumns(tables, tuple(uses))

@@ -14,7 +14,7 @@ from modelcheck.tables.table import MISSING_WORDS, Need
 
 INFINITE = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 FAILED_CELLS = {"NaT", "#VALUE!", "#REF!", "#DIV/0!"}  # as pandas and spreadsheets write them
-SIGNS = ({"0", "1"}, {"-1", "1"})  # the pairs whose positive label goes without saying
+BINARY_CODINGS = ({"0", "1"}, {"-1", "1"})  # the pairs whose positive label goes without saying
 
 Seen = Mapping[Need, frozenset[str]]  # the spellings in each column of one table
 _exact, _loose = partial(label_key, exactly=True), partial(label_key, exactly=False)
@@ -44,7 +44,9 @@ def settle(settings: LabelSettings, tables: Sequence[Seen], more: Sequence[str] 
     every_text = [text for seen in tables for texts in seen.values() for text in sorted(texts)]
     every_text += more
     keys = set(map(key, listed or every_text))
-    pair = next((pair for pair in SIGNS if keys <= pair and not (settings.are_sets and keys)), None)
+    pair = next(
+        (pair for pair in BINARY_CODINGS if keys <= pair and not (settings.are_sets and keys)), None
+    )
     for seen in tables:
         if listed:
             _require_listed(seen, listed)

@@ -10,7 +10,7 @@ import polars as pl
 from modelcheck.arrays import Array
 from modelcheck.cache import Cache
 from modelcheck.read import LoadedTable
-from modelcheck.rows import MOST_SLICES, Keys, Part, Scope, too_many_slices
+from modelcheck.rows import MOST_SLICES, Combinations, Part, Scope, too_many_slices
 from modelcheck.tables.table import Need
 
 MOST_LABELS = 20_000
@@ -41,7 +41,7 @@ def _of_table(table: LoadedTable, probes: list[Probe], cache: Cache) -> dict[Pro
         found = table.parts.total(lambda part: enumerate(p.look(part) for p in new), _merge)
         return {probe: found[number] for number, probe in enumerate(new)}
 
-    return cache.each(table, probes, run)
+    return cache.many(table, probes, run)
 
 
 def _merge(first: Any, second: Any) -> Any:
@@ -87,21 +87,21 @@ class SliceValues:
 
     scope: Scope
 
-    def look(self, part: Part) -> "_Combinations":
+    def look(self, part: Part) -> "_Seen":
         kept, _ = self.scope.select(part)
-        return _Combinations(self.scope.by, Keys.seen(part, self.scope.by, kept))
+        return _Seen(self.scope.by, Combinations.seen(part, self.scope.by, kept))
 
 
 @dataclass(frozen=True, eq=False)
-class _Combinations:
+class _Seen:
     by: tuple[Need, ...]
     frame: pl.DataFrame
 
-    def __or__(self, other: "_Combinations") -> "_Combinations":
+    def __or__(self, other: "_Seen") -> "_Seen":
         both = pl.concat([self.frame, other.frame])
         if len(both) > MOST_SLICES and len(both := both.unique()) > MOST_SLICES:
             raise too_many_slices(self.by)
-        return _Combinations(self.by, both)
+        return _Seen(self.by, both)
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Times:
 
 
 @dataclass(frozen=True)
-class NotSigns:
+class RuledOutCodings:
     """Which of 0 and -1 cannot be the negative label of a column of numbers, with 1 as positive."""
 
     need: Need

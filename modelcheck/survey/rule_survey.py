@@ -9,7 +9,7 @@ from modelcheck.metrics.label_sets import of_label_sets
 from modelcheck.plan import Model, RulePlan
 from modelcheck.read import LoadedTable, RuleTables
 from modelcheck.rows import Labels, Scope, windows
-from modelcheck.survey.label_columns import LabelColumns, label_columns, sign_probes
+from modelcheck.survey.label_columns import LabelColumns, coding_probes, label_columns
 from modelcheck.survey.probes import Answers, Asked, HasRows, IsFloat32, SliceValues, answers
 from modelcheck.survey.slices import Slicing, View
 from modelcheck.tables.header import folded
@@ -36,7 +36,7 @@ def survey(rules: Sequence[RuleTables], cache: Cache) -> list[Survey]:
     """One pass over each table serves all the rules. A user's function may take one before it."""
     for tables in rules:
         _require_columns(tables)
-    signs = answers((asked for tables in rules for asked in sign_probes(tables)), cache)
+    signs = answers((asked for tables in rules for asked in coding_probes(tables)), cache)
     surveyors = [_Surveyor(tables, label_columns(tables, signs)) for tables in rules]
     found = answers((asked for surveyor in surveyors for asked in surveyor.probes()), cache)
     return [surveyor.survey(found, cache) for surveyor in surveyors]
@@ -84,7 +84,7 @@ def _sides(tables: RuleTables) -> tuple[Side, ...]:
         return ("data",)
     sides: set[Side] = {"data", "baseline"} if plan.models[-1].apart else {"data"}
     sides.update(suppliers.get(need, "data") for need in plan.needs(plan.models))
-    if plan.suite.targets and plan.watches_outputs:  # the model may have left rows out
+    if plan.suite.targets and plan.reads_outputs:  # the model may have left rows out
         sides.add("targets")
     return tuple(sorted(sides))
 

@@ -10,7 +10,7 @@ from modelcheck.arrays import Array
 from modelcheck.cache import Cache
 from modelcheck.plan import RulePlan
 from modelcheck.read import LoadedTable
-from modelcheck.rows import Keys, Scope, Slices, spelt, windows
+from modelcheck.rows import Combinations, Scope, Slices, spelt, windows
 from modelcheck.rules.suite import SliceKey
 from modelcheck.survey.probes import Answers, Asked, SliceValues, Times
 
@@ -40,7 +40,7 @@ class Slicing:
     def view(self, found: Answers, cache: Cache) -> View:
         """Rules that cut a table alike get the very same Slices, and so share their batches."""
         by, expected = self.scope.by, None
-        keys = cache.one(self.table, "no keys", lambda: Keys(()))
+        keys = cache.one(self.table, "no keys", lambda: Combinations(()))
         if own := self._values:
             named = tuple(tuple(_spelt(key[need.name]) for need in by) for key in self.listed)
             schema = {str(position): pl.String for position in range(len(by))}
@@ -50,7 +50,7 @@ class Slicing:
             keys = cache.one(
                 self.table,
                 (own[1], named, *(found[asked] for asked in self.watched)),
-                lambda: Keys.of(by, pl.concat([found[own].frame, wanted])),
+                lambda: Combinations.of(by, pl.concat([found[own].frame, wanted])),
             )
             expected = np.unique(keys.numbers(wanted)) if len(wanted) else None
         times = found[self._times] if self._times else set()
@@ -70,7 +70,7 @@ class Slicing:
     def _times(self) -> Asked | None:
         return (self.table, Times(self.scope)) if self.scope.every and not self.scope.span else None
 
-    def _slices(self, keys: Keys, times: set[int]) -> Slices:
+    def _slices(self, keys: Combinations, times: set[int]) -> Slices:
         scope, timezone = self.scope, self.plan.suite.timezone
         if not scope.every:
             return Slices(scope, keys)

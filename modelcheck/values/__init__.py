@@ -4,16 +4,16 @@ From here on there are no rows, only their counts.
 """
 
 from modelcheck.values.aggregates import aggregated, best_and_worst, named
-from modelcheck.values.completeness import SLACK, Completeness, Key
+from modelcheck.values.completeness import SLACK, Completeness, SliceName
+from modelcheck.values.of_rule import values_of
 from modelcheck.values.rule_values import Reasons, RuleValues
-from modelcheck.values.slices import values_of
 
 __all__ = [
     "SLACK",
     "Completeness",
-    "Key",
     "Reasons",
     "RuleValues",
+    "SliceName",
     "aggregated",
     "best_and_worst",
     "named",

@@ -7,7 +7,7 @@ import numpy as np
 from modelcheck.arrays import Array
 from modelcheck.errors import counted
 from modelcheck.rules.suite import Check
-from modelcheck.values.completeness import Key
+from modelcheck.values.completeness import SliceName
 from modelcheck.values.rule_values import Reasons, RuleValues
 
 
@@ -17,7 +17,7 @@ def aggregated(check: Check, slices: RuleValues) -> RuleValues:
 
     def first(reasons: Reasons) -> Reasons:
         found = (n for n in judged.tolist() if n in reasons)
-        return next(({0: f"in {named(slices.keys[n])}, {reasons[n]}"} for n in found), {})
+        return next(({0: f"in {named(slices.slice_names[n])}, {reasons[n]}"} for n in found), {})
 
     def aggregate(values: Array) -> Array:
         if len(values := values[judged]) < fewest:
@@ -37,7 +37,7 @@ def aggregated(check: Check, slices: RuleValues) -> RuleValues:
     note = None if undefined else best_and_worst(check, slices)
     return replace(
         slices,
-        keys=[{}],
+        slice_names=[{}],
         value=value,
         rows=slices.rows[judged].sum(keepdims=True),
         support=slices.support[judged].sum(keepdims=True),
@@ -61,10 +61,12 @@ def best_and_worst(check: Check, slices: RuleValues) -> str | None:
     ends = zip(
         words[check.metric.better], (np.nanargmax(values), np.nanargmin(values)), strict=True
     )
-    note = "; ".join(f"{word} {values[n]:.4g} at {named(slices.keys[n])}" for word, n in ends)
+    note = "; ".join(
+        f"{word} {values[n]:.4g} at {named(slices.slice_names[n])}" for word, n in ends
+    )
     return note + (f"; {counted(len(slices.skipped), 'slice')} skipped" if slices.skipped else "")
 
 
-def named(key: Key) -> str:
+def named(key: SliceName) -> str:
     """A slice, in words."""
     return ", ".join(f"{name}={'(missing)' if v is None else v[:60]}" for name, v in key.items())

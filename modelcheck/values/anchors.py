@@ -18,22 +18,22 @@ from modelcheck.values.usual import PastSpan, medians
 
 def compared(own: RuleValues, measured: MeasuredRule, label: str | None) -> RuleValues:
     """The values, each with what it is compared to."""
-    rule, survey = measured.rule, measured.rule.survey
-    found, anchor = measured.found[rule.own[label]], survey.plan.rule.check.anchor
-    if rule.fits and not rule.distances:
-        ((view, counts, *_),) = rule.fits
+    bound, survey = measured.bound, measured.survey
+    found, anchor = measured.measurements[bound.own[label]], survey.plan.rule.check.anchor
+    if bound.fits and not bound.distances:
+        ((view, counts, *_),) = bound.fits
         own = _with_doubts_of_reference(own, survey, Completeness(view, counts, survey.labels))
     if anchor == "baseline":
-        rows = Completeness(survey.data, found.counts, survey.labels)
-        values, reasons = own_values(found, rows, side=1)
+        completeness = Completeness(survey.data, found.counts, survey.labels)
+        values, reasons = own_values(found, completeness, which=1)
         doubts = {n: f"for the baseline, {why}" for n, why in reasons.items()}
         return _anchored(own, values[own.shown], by_position(doubts, own.shown))
     if anchor == "overall":
         return _against_overall(own, survey, found)
     if anchor == "reference":
-        return _against_reference(own, survey, measured.found[rule.reference[label]])
+        return _against_reference(own, survey, measured.measurements[bound.reference[label]])
     if anchor == "usual":
-        earlier = [measured.found[by_label[label]] for by_label in rule.past]
+        earlier = [measured.measurements[by_label[label]] for by_label in bound.past]
         spans = [_past_span(survey, *pair) for pair in zip(survey.past, earlier, strict=True)]
         return _against_usual(own, survey, spans)
     return own
@@ -65,7 +65,7 @@ def _against_usual(own: RuleValues, survey: Survey, spans: Sequence[PastSpan]) -
         tuple(key[name] and spelt(key[name] or "") for name in rule.by) for key in rule.slices
     }
     dead = np.flatnonzero((own.value == 0) & (usual == 0)).tolist()
-    required = [n for n in dead if tuple(own.keys[n][name] for name in rule.by) in listed]
+    required = [n for n in dead if tuple(own.slice_names[n][name] for name in rule.by) in listed]
     why = "there are no rows, now or usually"
     return replace(
         own,
@@ -79,21 +79,21 @@ def _anchored(own: RuleValues, compared_to: Array, reasons: Reasons) -> RuleValu
 
 
 def _against_overall(own: RuleValues, survey: Survey, found: Measurement) -> RuleValues:
-    value, view = found.values(side=1)[0], View(survey.data.table, survey.data.slices.unsliced)
+    value, view = found.values(which=1)[0], View(survey.data.table, survey.data.slices.unsliced)
     whole = Completeness(view, found.counts.pooled, survey.labels)
     reasons = whole.too_many_missing(survey.plan.rule.allow_missing) or whole.invalid_values()
     if not reasons and not np.isnan(value):
-        return _anchored(own, np.full(len(own.keys), value), {})
+        return _anchored(own, np.full(len(own.slice_names), value), {})
     why = f"overall, {reasons.get(0, f'{survey.plan.metric.name} is undefined')}"
-    return _anchored(own, own.compared_to, dict.fromkeys(range(len(own.keys)), why))
+    return _anchored(own, own.compared_to, dict.fromkeys(range(len(own.slice_names)), why))
 
 
 def _against_reference(own: RuleValues, survey: Survey, found: Measurement) -> RuleValues:
     assert survey.reference
-    rows = Completeness(survey.reference, found.counts, survey.labels)
-    values, reasons = own_values(found, rows)
+    completeness = Completeness(survey.reference, found.counts, survey.labels)
+    values, reasons = own_values(found, completeness)
     theirs = partners(survey.data.slices, survey.reference.slices)[own.shown]
-    anchored = _with_doubts_of_reference(own, survey, rows, reasons)
+    anchored = _with_doubts_of_reference(own, survey, completeness, reasons)
     return replace(
         anchored,
         compared_to=np.append(values, np.nan)[theirs],
@@ -102,23 +102,28 @@ def _against_reference(own: RuleValues, survey: Survey, found: Measurement) -> R
 
 
 def _with_doubts_of_reference(
-    own: RuleValues, survey: Survey, rows: Completeness, reasons: Reasons | None = None
+    own: RuleValues, survey: Survey, completeness: Completeness, reasons: Reasons | None = None
 ) -> RuleValues:
     """A slice that the reference lacks, or has too few values of, cannot be judged."""
     check = survey.plan.rule.check
-    theirs = partners(survey.data.slices, rows.view.slices)[own.shown]
-    undefined = dict.fromkeys([-1, *np.flatnonzero(rows.empty).tolist()], "there are no such rows")
+    theirs = partners(survey.data.slices, completeness.view.slices)[own.shown]
+    undefined = dict.fromkeys(
+        [-1, *np.flatnonzero(completeness.empty).tolist()], "there are no such rows"
+    )
     if reasons is None and (check.estimated or check.metric.tally.traits.pools_reference):
         # It was fitted on all the reference's slices together, so a fault in any of them counts.
-        view = View(rows.view.table, rows.view.slices.unsliced)
-        rows, theirs = Completeness(view, rows.counts.pooled, survey.labels), np.zeros_like(theirs)
-        undefined = {0: "there are no such rows"} if rows.empty[0] else {}
+        view = View(completeness.view.table, completeness.view.slices.unsliced)
+        completeness, theirs = (
+            Completeness(view, completeness.counts.pooled, survey.labels),
+            np.zeros_like(theirs),
+        )
+        undefined = {0: "there are no such rows"} if completeness.empty[0] else {}
 
     def told(reasons: Reasons) -> Reasons:
         return {n: f"in the reference, {why}" for n, why in by_position(reasons, theirs).items()}
 
     return replace(
         own,
-        missing=told(rows.too_many_missing(survey.plan.rule.allow_missing)) | own.missing,
-        undefined=own.undefined | told((reasons or {}) | undefined | rows.invalid_values()),
+        missing=told(completeness.too_many_missing(survey.plan.rule.allow_missing)) | own.missing,
+        undefined=own.undefined | told((reasons or {}) | undefined | completeness.invalid_values()),
     )

@@ -10,7 +10,7 @@ from modelcheck.errors import counted
 from modelcheck.rows import UNKNOWN, Labels, RowCounts, Slices
 from modelcheck.survey import View
 
-Key = dict[str, str | None]
+SliceName = dict[str, str | None]
 SLACK = 1 + 1e-12  # so that 1 row in 10 meets 10%
 
 
@@ -43,9 +43,13 @@ class Completeness:
         return (np.flatnonzero(keys)[:, None] * width + windows).ravel()
 
     @cached_property
-    def keys(self) -> list[Key]:
+    def slice_names(self) -> list[SliceName]:
         """Those of the shown slices."""
-        every, windows, named = self.slices.scope.every, self.slices.windows, self.slices.keys.named
+        every, windows, named = (
+            self.slices.scope.every,
+            self.slices.windows,
+            self.slices.combinations.named,
+        )
         if not (windows and every):
             return [named[number] for number in self.shown.tolist()]
         places = (divmod(number, self.slices.width) for number in self.shown.tolist())
@@ -57,7 +61,7 @@ class Completeness:
         return np.asarray(self._with_unknown_keys(self._present.ravel().astype(float)) == 0)
 
     @cached_property
-    def absent(self) -> Array:
+    def required_but_empty(self) -> Array:
         """The slices that must be there and are empty. Of a key's windows, only the newest must."""
         must = np.zeros(self._present.shape, bool)
         if self.view.expected is not None:
@@ -65,15 +69,15 @@ class Completeness:
         return np.asarray(must.ravel() & self.empty)
 
     @cached_property
-    def idle(self) -> Array:
+    def empty_windows(self) -> Array:
         """The empty windows, but for those of a slice whose rows all lack a time."""
         by_key = self.empty.reshape(-1, self.slices.width)
         only_undated = by_key[:, :-1].all(axis=1) & ~by_key[:, -1]
         return np.asarray(by_key & ~only_undated[:, None]).ravel()
 
     @cached_property
-    def lost(self) -> Array:
-        return np.asarray(sum(self._lost_by_cause.values(), np.zeros(self.slices.size)))
+    def missing(self) -> Array:
+        return np.asarray(sum(self._missing_by_cause.values(), np.zeros(self.slices.size)))
 
     @cached_property
     def invalid(self) -> Array:
@@ -81,19 +85,19 @@ class Completeness:
 
     def too_many_missing(self, allowed: float) -> dict[int, str]:
         """The slices in which `allow_missing` does not hold, each with the reason."""
-        if not self.lost.any():
+        if not self.missing.any():
             return {}
-        whole = self.counts.rows + self.lost + self.invalid
+        whole = self.counts.rows + self.missing + self.invalid
         reasons = {}
-        if (by_label := self.counts.dropped.lost_by_label) is not None and self.labels:
+        if (by_label := self.counts.dropped.missing_by_label) is not None and self.labels:
             by_label = self._everywhere(by_label)
             of_label = by_label + self.counts.positives
             for number, label in np.argwhere(by_label > allowed * SLACK * of_label).tolist():
                 which = f"with the target {self.labels.names[label]!r} "
                 reasons[number] = which, by_label[number, label], of_label[number, label]
-        for number in np.flatnonzero(self.lost > allowed * SLACK * whole).tolist():
-            reasons[number] = "", self.lost[number], whole[number]
-        return {n: self._missing(n, *details, allowed) for n, details in reasons.items()}
+        for number in np.flatnonzero(self.missing > allowed * SLACK * whole).tolist():
+            reasons[number] = "", self.missing[number], whole[number]
+        return {n: self._reason(n, *details, allowed) for n, details in reasons.items()}
 
     def invalid_values(self) -> dict[int, str]:
         return {
@@ -102,8 +106,8 @@ class Completeness:
             for number in np.flatnonzero(counts).tolist()
         }
 
-    def _missing(self, number: int, which: str, lost: float, whole: float, allowed: float) -> str:
-        causes = ", or ".join(cause for cause, n in self._lost_by_cause.items() if n[number])
+    def _reason(self, number: int, which: str, lost: float, whole: float, allowed: float) -> str:
+        causes = ", or ".join(cause for cause, n in self._missing_by_cause.items() if n[number])
         return (
             f"{lost:,.0f} of {counted(int(whole), 'row')} {which}({100 * lost / whole:.3g}%) "
             f"{'has' if lost == 1 else 'have'} {causes}; allow_missing is {100 * allowed:g}%"
@@ -111,12 +115,14 @@ class Completeness:
 
     @cached_property
     def _present(self) -> Array:
-        dropped = [*self.counts.dropped.lost.values(), self.invalid]
+        dropped = [*self.counts.dropped.missing.values(), self.invalid]
         return np.asarray(sum(dropped, self.counts.rows) > 0).reshape(-1, self.slices.width)
 
     @cached_property
-    def _lost_by_cause(self) -> dict[str, Array]:
-        return {cause: self._everywhere(n) for cause, n in sorted(self.counts.dropped.lost.items())}
+    def _missing_by_cause(self) -> dict[str, Array]:
+        return {
+            cause: self._everywhere(n) for cause, n in sorted(self.counts.dropped.missing.items())
+        }
 
     def _everywhere(self, counts: Array) -> Array:
         """A row whose time or slice is unknown counts in every slice that it could belong to."""
@@ -135,9 +141,9 @@ class Completeness:
     @cached_property
     def _matches(self) -> dict[int, list[int]]:
         """For each key with an unknown value, the rule's known keys that it could be."""
-        if not (unknown := self.slices.keys.unknown):
+        if not (unknown := self.slices.combinations.unknown):
             return {}
-        keys = self.slices.keys.values
+        keys = self.slices.combinations.values
         matches: dict[int, list[int]] = {number: [] for number in unknown.values()}
         for gaps in {tuple(value == UNKNOWN for value in key) for key in unknown}:
             for number in np.flatnonzero(self._present.any(axis=1)).tolist():

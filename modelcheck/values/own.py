@@ -11,14 +11,16 @@ LARGEST_WEIGHT = 1e150  # formulas multiply sums of weights, and the product mus
 MOST_STRAYS = 0.01  # the share of an estimate's scores that may lie far outside the reference's
 
 
-def own_values(found: Measurement, rows: Completeness, side: int = 0) -> tuple[Array, Reasons]:
-    """`side` is 0 for the rule's own statistic, and 1 for the baseline's."""
-    statistic, counts = found.comparison.statistics[side], found.counts
-    metric, values = statistic.metric, found.values(side)
+def own_values(
+    found: Measurement, completeness: Completeness, which: int = 0
+) -> tuple[Array, Reasons]:
+    """`which` is 0 for the rule's own statistic, and 1 for the baseline's."""
+    statistic, counts = found.comparison.statistics[which], found.counts
+    metric, values = statistic.metric, found.values(which)
     is_empty = (counts.rows == 0) & (not metric.counts_rows)
     why = metric.undefined or "it has no finite value on these rows"
     causes = [(np.isnan(values), f"{metric.name} is undefined: {why}")]
-    for fault, slices in statistic.faults(found.totals[side]).items():
+    for fault, slices in statistic.faults(found.totals[which]).items():
         causes.append((slices, f"{metric.name} is undefined: {fault}"))
     if counts.weight is not None:
         is_extreme = ~((counts.weight < LARGEST_WEIGHT) & (counts.weight > 1 / LARGEST_WEIGHT))
@@ -29,11 +31,11 @@ def own_values(found: Measurement, rows: Completeness, side: int = 0) -> tuple[A
         is_far = counts.strays > np.minimum(1 + MOST_STRAYS * counts.rows, counts.rows / 10)
         causes.append((is_far, "the scores lie far outside the reference's"))
     causes.append((is_empty, "no row matches"))
-    causes.append((is_empty & (rows.lost > 0), "no row has all the values needed"))
+    causes.append((is_empty & (completeness.missing > 0), "no row has all the values needed"))
 
     reasons: Reasons = {}
     for slices, reason in causes:  # a later cause says more than an earlier one
         reasons |= dict.fromkeys(np.flatnonzero(slices).tolist(), reason)
-    reasons |= rows.invalid_values()
+    reasons |= completeness.invalid_values()
     values[list(reasons)] = np.nan
     return values, reasons

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from modelcheck.arrays import Array
-from modelcheck.values.completeness import Key
+from modelcheck.values.completeness import SliceName
 
 Reasons = dict[int, str]  # by position among the results
 Note = Callable[[int, bool], str | None]  # for a position, and whether the result there missed
@@ -16,7 +16,7 @@ Note = Callable[[int, bool], str | None]  # for a position, and whether the resu
 class RuleValues:
     """Each array has an entry for each result: with `label=each`, every slice for each label."""
 
-    keys: list[Key]
+    slice_names: list[SliceName]
     value: Array  # NaN where it is undefined
     rows: Array
     support: Array
@@ -27,21 +27,23 @@ class RuleValues:
     missing: Reasons = field(default_factory=dict)  # too many rows lack a value, or all are absent
     undefined: Reasons = field(default_factory=dict)
     note: Note | None = None
-    hole: tuple[Key, str] | None = None  # what has no rows though it must, and the reason
+    empty_span: tuple[SliceName, str] | None = (
+        None  # what has no rows though it must, and the reason
+    )
     constants: Sequence[Array] = ()  # the values that some constant predictions would have
     is_perfect: bool = False  # every prediction equals its target
 
     @property
     def judged(self) -> Array:
         """The positions that are not skipped."""
-        return np.delete(np.arange(len(self.keys)), list(self.skipped))
+        return np.delete(np.arange(len(self.slice_names)), list(self.skipped))
 
 
 def one_after_another(labels: Sequence[RuleValues]) -> RuleValues:
     """The values of several labels as those of one rule."""
     if len(labels) == 1:
         return labels[0]
-    size, notes = len(labels[0].keys), [own.note for own in labels]
+    size, notes = len(labels[0].slice_names), [own.note for own in labels]
 
     def joined(name: str) -> Array:
         return np.concatenate([getattr(own, name) for own in labels])
@@ -56,7 +58,7 @@ def one_after_another(labels: Sequence[RuleValues]) -> RuleValues:
 
     return replace(
         labels[0],
-        keys=[key for own in labels for key in own.keys],
+        slice_names=[key for own in labels for key in own.slice_names],
         value=joined("value"),
         rows=joined("rows"),
         support=joined("support"),

@@ -33,8 +33,11 @@ def medians(survey: Survey, spans: Sequence[PastSpan]) -> tuple[Array, Array, Re
     plan = survey.plan
     values = np.stack([span.values for span in spans])
     is_spoilt = np.zeros(values.shape, bool)
-    for number, (weeks, (_, rows)) in enumerate(zip(plan.weeks_back, spans, strict=True)):
-        faulty = [*rows.too_many_missing(plan.rule.allow_missing), *rows.invalid_values()]
+    for number, (weeks, (_, completeness)) in enumerate(zip(plan.weeks_back, spans, strict=True)):
+        faulty = [
+            *completeness.too_many_missing(plan.rule.allow_missing),
+            *completeness.invalid_values(),
+        ]
         is_spoilt[number, slice(None) if weeks in plan.spoilt_weeks else faulty] = True
         slices = survey.past[number].slices
         assert slices.scope.span

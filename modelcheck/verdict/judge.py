@@ -8,7 +8,7 @@ from modelcheck.errors import Inconclusive, ModelcheckError
 from modelcheck.intervals import Intervals
 from modelcheck.results import Result, RuleReport
 from modelcheck.rules.suite import Rule
-from modelcheck.values import SLACK, Key, RuleValues, aggregated
+from modelcheck.values import SLACK, RuleValues, SliceName, aggregated
 from modelcheck.verdict.limits import matching
 from modelcheck.verdict.notes import notes_on
 from modelcheck.verdict.results import results_of
@@ -33,11 +33,13 @@ def judge(
     """`outcomes` has one entry, or with `for_each`, one under each column."""
     results: list[Result] = []
     inexcusable: set[int] = set()  # the positions that `allow_failing` does not cover
-    holes: list[tuple[Key, Key, str]] = []  # a column, the window of it that is empty, and why
+    holes: list[
+        tuple[SliceName, SliceName, str]
+    ] = []  # a column, the window of it that is empty, and why
     unchecked: list[Result] = []
     errors, notes = [], list[str]()
     for column, outcome in outcomes:
-        key: Key = {} if column is None else {"column": column}
+        key: SliceName = {} if column is None else {"column": column}
         if isinstance(outcome, ModelcheckError):
             unchecked.append(_unchecked(rule, key, str(outcome)))
             if not isinstance(outcome, Inconclusive):
@@ -48,8 +50,8 @@ def judge(
         inexcusable.update(len(results) + position for position in missing)
         results += own
         notes += notes_on(rule, outcome.values, own)
-        if outcome.values.hole:
-            holes.append((key, *outcome.values.hole))
+        if outcome.values.empty_span:
+            holes.append((key, *outcome.values.empty_span))
         elif all(result.status == "skipped" for result in own):
             unchecked.append(
                 _unchecked(rule, key, "every slice was skipped, so nothing was checked")
@@ -79,24 +81,26 @@ def judge(
     return RuleReport(rule, results, tuple(dict.fromkeys(notes)), error)
 
 
-def _judged(rule: Rule, evidence: Evidence, key: Key) -> tuple[list[Result], list[int]]:
+def _judged(rule: Rule, evidence: Evidence, key: SliceName) -> tuple[list[Result], list[int]]:
     """The results of one plan, and the positions of those that lack values."""
     values = evidence.values
-    if rule.check.aggregate and values.keys:
+    if rule.check.aggregate and values.slice_names:
         values = aggregated(rule.check, values)
-    values = replace(values, keys=[key | own for own in values.keys]) if key else values
+    values = (
+        replace(values, slice_names=[key | own for own in values.slice_names]) if key else values
+    )
     if rule.sequential and evidence.intervals:
         return sequential_results(rule, values, evidence.intervals)
     return results_of(rule, values, evidence.intervals), list(values.missing)
 
 
-def _unchecked(rule: Rule, key: Key, reason: str) -> Result:
+def _unchecked(rule: Rule, key: SliceName, reason: str) -> Result:
     return Result(
         rule.check.text, rule.line, key, rule.severity, "inconclusive", None, 0, 0, reason
     )
 
 
-def _fails_in(window: Key, results: list[Result]) -> bool:
+def _fails_in(window: SliceName, results: list[Result]) -> bool:
     failed = (result for result in results if result.status == "fail" and result.closes_gate)
     return any(window.items() <= result.slice.items() for result in failed)
 

@@ -56,10 +56,10 @@ def numbers_of(rule: Rule, values: RuleValues) -> list[Array]:
     limits = rule.check.limits
     numbers = [limit.number + limit.share_of_rows * values.rows for limit in limits]
     own, strictest = (
-        np.full(len(values.keys), np.nan),
+        np.full(len(values.slice_names), np.nan),
         np.fmin if "<" in limits[0].operator else np.fmax,
     )
-    covered = matching([entry.slice for entry in rule.slice_limits], values.keys)
+    covered = matching([entry.slice for entry in rule.slice_limits], values.slice_names)
     for entry, positions in zip(rule.slice_limits, covered, strict=True):
         own[positions] = strictest(own[positions], entry.limit)
     return [np.where(np.isnan(own), plain, own) for plain in numbers]
@@ -75,7 +75,7 @@ def thresholds_of(rule: Rule, values: RuleValues, numbers: Sequence[Array]) -> l
 
 def by_value(rule: Rule, values: RuleValues, numbers: Sequence[Array]) -> Decision:
     """Where the value itself meets every limit."""
-    met = np.ones(len(values.keys), bool)
+    met = np.ones(len(values.slice_names), bool)
     for limit, threshold in zip(
         rule.check.limits, thresholds_of(rule, values, numbers), strict=True
     ):
@@ -88,8 +88,8 @@ def by_interval(
     rule: Rule, values: RuleValues, numbers: Sequence[Array], intervals: Intervals
 ) -> Decision:
     """Where all of the interval meets the limits, where none of it does, and what lies between."""
-    met, missed = np.ones(len(values.keys), bool), np.zeros(len(values.keys), bool)
-    formed, growth = ~missed, np.ones(len(values.keys))
+    met, missed = np.ones(len(values.slice_names), bool), np.zeros(len(values.slice_names), bool)
+    formed, growth = ~missed, np.ones(len(values.slice_names))
     for limit, number, (lower, upper) in zip(
         rule.check.limits, numbers, intervals.by_limit, strict=True
     ):

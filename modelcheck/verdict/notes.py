@@ -18,11 +18,15 @@ def notes_on(rule: Rule, slices: RuleValues, results: Sequence[Result]) -> Itera
     check, metric = rule.check, rule.check.metric
     if rule.confidence and not metric.interval:
         yield f"{metric.name} gets no interval, so it is judged as it is"
-    if check.anchor == "overall" and len(slices.keys) == 1:
+    if check.anchor == "overall" and len(slices.slice_names) == 1:
         yield "there is only one slice, so it equals the overall value"
     elif check.anchor == "overall" and (extremes := best_and_worst(check, slices)):
         yield extremes
-    if metric.chance and len(slices.keys) and (slices.value < WELL_BELOW * metric.chance).all():
+    if (
+        metric.chance
+        and len(slices.slice_names)
+        and (slices.value < WELL_BELOW * metric.chance).all()
+    ):
         yield "this is below chance: does the score belong to the other label?"
     statuses = {result.status for result in results}
     if statuses - {"skipped"} == {"pass"}:

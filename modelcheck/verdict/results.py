@@ -47,7 +47,7 @@ def results_of(rule: Rule, values: RuleValues, intervals: Intervals | None) -> l
     fields = zip(
         repeat(rule.check.text),
         repeat(rule.line),
-        values.keys,
+        values.slice_names,
         severities.tolist(),
         statuses.tolist(),
         _numbers(value),

@@ -82,7 +82,7 @@ def sequential_results(
     )
 
     by_slice: dict[tuple[tuple[str, str | None], ...], list[int]] = {}
-    for position, key in enumerate(values.keys):
+    for position, key in enumerate(values.slice_names):
         own = tuple(item for item in key.items() if item[0] != rule.every)
         by_slice.setdefault(own, []).append(position)
     alarm = alarm_level(rule.every, intervals.level, len(by_slice))

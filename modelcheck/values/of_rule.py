@@ -8,11 +8,11 @@ import numpy as np
 from modelcheck.arrays import Array
 from modelcheck.errors import ModelcheckError, counted, some
 from modelcheck.measure import MeasuredRule, Measurement
-from modelcheck.measure.binder import FEW_CELLS
+from modelcheck.measure.binder import FEW_LABEL_COUNTS
 from modelcheck.survey import Survey
 from modelcheck.tables.header import folded
 from modelcheck.values.anchors import compared
-from modelcheck.values.completeness import SLACK, Completeness, Key
+from modelcheck.values.completeness import SLACK, Completeness, SliceName
 from modelcheck.values.own import own_values
 from modelcheck.values.rule_values import (
     Note,
@@ -26,50 +26,67 @@ from modelcheck.values.usual import PastSpan, medians
 
 def values_of(measured: MeasuredRule) -> RuleValues:
     """Raises if a guard found that the rule would not check what it seems to."""
-    rule, survey = measured.rule, measured.rule.survey
+    bound, survey = measured.bound, measured.survey
     spoilt = set(survey.plan.spoilt_weeks)
-    for guard in rule.guards:
-        if (value := measured.found[guard.comparison].values()[0]) > 0:
+    for guard in bound.guards:
+        if (value := measured.measurements[guard.comparison].values()[0]) > 0:
             if not guard.weeks_back:
                 complaint = guard.complaint.replace("{value}", f"{value:,.0f}")
                 raise ModelcheckError(f"{survey.plan.rule.place}: {complaint}")
             spoilt.add(guard.weeks_back)
     if spoilt:
         survey = replace(survey, plan=replace(survey.plan, spoilt_weeks=frozenset(spoilt)))
-        measured = replace(measured, rule=replace(rule, survey=survey))
-    counts = measured.found[next(iter(rule.own.values()))].counts
-    rows = Completeness(survey.data, counts, survey.labels)
-    if not len(rows.shown):
+        measured = replace(measured, bound=replace(bound, survey=survey))
+    counts = measured.counts
+    completeness = Completeness(survey.data, counts, survey.labels)
+    if not len(completeness.shown):
         none = np.zeros(0)
         return RuleValues(
-            [], none, none, none, none, none, rows.shown, hole=({}, _no_slices(survey))
+            [],
+            none,
+            none,
+            none,
+            none,
+            none,
+            completeness.shown,
+            empty_span=({}, _no_slices(survey)),
         )
-    labels = [compared(_of_label(measured, label, rows), measured, label) for label in rule.own]
+    labels = [
+        compared(_of_label(measured, label, completeness), measured, label) for label in bound.own
+    ]
     whole = one_after_another(labels)
-    return replace(whole, hole=_silent_feed(survey, rows), is_perfect=counts.imperfect == 0)
+    return replace(
+        whole, empty_span=_silent_feed(survey, completeness), is_perfect=counts.imperfect == 0
+    )
 
 
-def _of_label(measured: MeasuredRule, label: str | None, rows: Completeness) -> RuleValues:
-    rule, survey, shown = measured.rule, measured.rule.survey, rows.shown
-    found = measured.found[rule.own[label]]
-    values, undefined = _distances(measured, rows) if rule.distances else own_values(found, rows)
-    missing = rows.too_many_missing(survey.plan.rule.allow_missing)
+def _of_label(measured: MeasuredRule, label: str | None, completeness: Completeness) -> RuleValues:
+    bound, survey, shown = measured.bound, measured.survey, completeness.shown
+    found = measured.measurements[bound.own[label]]
+    values, undefined = (
+        _distances(measured, completeness) if bound.distances else own_values(found, completeness)
+    )
+    missing = completeness.too_many_missing(survey.plan.rule.allow_missing)
     if not survey.plan.metric.counts_rows:
-        missing |= dict.fromkeys(np.flatnonzero(rows.absent).tolist(), "this slice has no rows")
+        missing |= dict.fromkeys(
+            np.flatnonzero(completeness.required_but_empty).tolist(), "this slice has no rows"
+        )
     support = found.counts.support(survey.plan.metric.support, found.comparison.own.label)
     beside = np.full(len(values), np.nan)
-    if rule.measured:
-        labelled = measured.found[rule.measured[label]]
-        beside, _ = own_values(labelled, replace(rows, counts=labelled.counts))
+    if bound.measured:
+        labelled = measured.measurements[bound.measured[label]]
+        beside, _ = own_values(labelled, replace(completeness, counts=labelled.counts))
     return RuleValues(
-        keys=rows.keys if label is None else [{**key, "label": label} for key in rows.keys],
+        slice_names=completeness.slice_names
+        if label is None
+        else [{**key, "label": label} for key in completeness.slice_names],
         value=values[shown],
         rows=found.counts.rows[shown],
         support=support[shown],
         compared_to=np.full(len(shown), np.nan),
         measured=beside[shown],
         shown=shown,
-        skipped=_skipped(survey, rows, support[shown]),
+        skipped=_skipped(survey, completeness, support[shown]),
         missing=by_position(missing, shown),
         undefined=by_position(undefined, shown),
         note=_note(measured, found, values, shown),
@@ -77,44 +94,44 @@ def _of_label(measured: MeasuredRule, label: str | None, rows: Completeness) -> 
     )
 
 
-def _distances(measured: MeasuredRule, rows: Completeness) -> tuple[Array, Reasons]:
+def _distances(measured: MeasuredRule, completeness: Completeness) -> tuple[Array, Reasons]:
     """For `against: usual`: the median of the distances to the earlier spans."""
-    rule, survey, spans = measured.rule, measured.rule.survey, []
-    for comparison, fit in zip(rule.distances, rule.fits, strict=True):
-        values, reasons = own_values(measured.found[comparison], rows)
+    bound, survey, spans = measured.bound, measured.survey, []
+    for comparison, fit in zip(bound.distances, bound.fits, strict=True):
+        values, reasons = own_values(measured.measurements[comparison], completeness)
         values = np.where(fit.counts.rows > 0, values, np.nan)
         spans.append(PastSpan(values, Completeness(fit.view, fit.counts, None)))
     _, median, too_few = medians(survey, spans)
-    is_own_fault = (rows.counts.rows == 0) | (rows.invalid > 0)
+    is_own_fault = (completeness.counts.rows == 0) | (completeness.invalid > 0)
     return median, too_few | {n: why for n, why in reasons.items() if is_own_fault[n]}
 
 
-def _skipped(survey: Survey, rows: Completeness, support: Array) -> Reasons:
-    rule, metric, shown = survey.plan.rule, survey.plan.metric, rows.shown
-    may_skip, skipped = ~rows.absent[shown], {}
+def _skipped(survey: Survey, completeness: Completeness, support: Array) -> Reasons:
+    rule, metric, shown = survey.plan.rule, survey.plan.metric, completeness.shown
+    may_skip, skipped = ~completeness.required_but_empty[shown], {}
     if rule.skip_below and not metric.watches_slices:
         inputs = {folded(need.name) for need in survey.plan.needs(survey.plan.models)}
         if not inputs.isdisjoint(map(folded, rule.by)):
             # The rows that lose such a value leave their slice for one of their own.
-            may_skip &= (rows.counts.rows[shown] > 0) | (rows.lost[shown] == 0)
+            may_skip &= (completeness.counts.rows[shown] > 0) | (completeness.missing[shown] == 0)
         # Rows that lack a value count too, so that losing rows gets nothing skipped.
-        most = support + rows.lost[shown] + rows.invalid[shown]
+        most = support + completeness.missing[shown] + completeness.invalid[shown]
         for n in np.flatnonzero(may_skip & (most * SLACK < rule.skip_below)).tolist():
             skipped[n] = f"its support of {support[n]:,.0f} is below {rule.skip_below:,}"
     if rule.every and not metric.counts_rows:
-        idle = np.flatnonzero(may_skip & rows.idle[shown])
+        idle = np.flatnonzero(may_skip & completeness.empty_windows[shown])
         skipped |= dict.fromkeys(idle.tolist(), "the window has no rows")
     return skipped
 
 
-def _silent_feed(survey: Survey, rows: Completeness) -> tuple[Key, str] | None:
+def _silent_feed(survey: Survey, completeness: Completeness) -> tuple[SliceName, str] | None:
     """Empty windows are skipped, and 0 rows may meet a limit, so a dead feed is caught here."""
     rule, slices = survey.plan.rule, survey.data.slices
     if not (rule.last and slices.scope.span):
         return None if survey.has_rows_to_count else ({}, "no row matches the top-level `where`")
     if not (rule.every and slices.windows):
         return None if survey.has_rows_to_count else ({}, "the table has no rows inside `last`")
-    is_silent = rows.empty.reshape(-1, slices.width)[:, rows.newest].all()
+    is_silent = completeness.empty.reshape(-1, slices.width)[:, completeness.newest].all()
     has_rows = survey.has_rows_to_count if survey.plan.metric.counts_rows else not is_silent
     if has_rows:
         return None
@@ -132,14 +149,14 @@ def _constants(found: Measurement) -> Iterator[Array]:
     statistic, subset = found.comparison.own, found.comparison.subset
     if statistic.metric.chance is not None:
         yield np.full(len(found.counts.rows), statistic.metric.chance)
-    elif subset.slices.size * subset.classes <= FEW_CELLS:
+    elif subset.slices.size * subset.classes <= FEW_LABEL_COUNTS:
         tally = statistic.aggregation.tally
         yield from map(statistic.values, tally.constant_predictions(found.totals[0], found.counts))
 
 
 def _note(measured: MeasuredRule, found: Measurement, values: Array, shown: Array) -> Note | None:
     """What helps to read each result. It is worked out only for those that are asked about."""
-    rule, counts, notes = measured.rule, found.counts, list[Note]()
+    bound, counts, notes = measured.bound, found.counts, list[Note]()
     if counts.fixed is not None and counts.broken is not None:
         fixed, broken = counts.fixed.astype(int), counts.broken.astype(int)
         notes.append(
@@ -148,7 +165,8 @@ def _note(measured: MeasuredRule, found: Measurement, values: Array, shown: Arra
             )
         )
     candidates = [
-        measured.found[own] for own in rule.distances or [rule.explanation or found.comparison]
+        measured.measurements[own]
+        for own in bound.distances or [bound.explanation or found.comparison]
     ]
     tallies = [c.comparison.own.aggregation for c in candidates]
     of_tallies = [
@@ -156,13 +174,13 @@ def _note(measured: MeasuredRule, found: Measurement, values: Array, shown: Arra
     ]
     if all(of_tallies):
         # Of several distances, the one that is nearest to their median tells what moved.
-        gaps = [abs(own.values() - values) for own in candidates] if rule.distances else [values]
+        gaps = [abs(own.values() - values) for own in candidates] if bound.distances else [values]
         nearest = np.nan_to_num(gaps, nan=np.inf).argmin(axis=0)
         notes.append(lambda n, missed: of_tallies[nearest[n]](n, missed))
     if counts.dropped.words:
         notes.append(lambda n, missed: _words(counts.dropped.words, n) if missed else None)
-    if rule.survey.note:
-        notes.append(lambda n, missed: rule.survey.note)
+    if bound.survey.note:
+        notes.append(lambda n, missed: bound.survey.note)
 
     def note(position: int, missed: bool) -> str | None:
         return "; ".join(filter(None, (own(shown[position], missed) for own in notes))) or None
