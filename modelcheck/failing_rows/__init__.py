@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import or_
 
 import numpy as np
 import polars as pl
@@ -110,7 +111,7 @@ def _schema(table: LoadedTable, columns: list[str]) -> dict[str, pl.DataType]:
     def types(part: Part) -> Iterator[tuple[str, set[pl.DataType]]]:
         return ((name, {part.frame.schema[name]} - {pl.Null()}) for name in columns)
 
-    found = table.parts.total(types, set.union)
+    found = table.parts.total(types, or_)
     return {name: next(iter(own)) if len(own) == 1 else pl.String() for name, own in found.items()}
 
 

@@ -83,7 +83,7 @@ def _usable(
     complete, lost = _without(in_scope, lacking, slices)
     usable, invalid = _without(complete, infinite, slices)
     by_label = None
-    if lost and subset.by_label and subset.target in columns:
+    if lost and subset.by_label and subset.target and subset.target in columns:
         target = columns[subset.target]
         has_target = True if target.missing is None else ~target.missing
         gone = np.flatnonzero(in_scope & ~complete & has_target)

@@ -53,7 +53,8 @@ def _against_usual(own: RuleValues, survey: Survey, spans: Sequence[PastSpan]) -
         """How far the value lies inside its limits."""
         over = [own.value - limit.number - limit.factor * usual for limit in limits]
         signs = [{">": 1, "<": -1}.get(limit.operator[0]) for limit in limits]
-        return np.min([s * x if s else -abs(x) for s, x in zip(signs, over, strict=True)], axis=0)
+        inside = [sign * x if sign else -abs(x) for sign, x in zip(signs, over, strict=True)]
+        return np.asarray(np.min(inside, axis=0))
 
     lowest, highest = lowest[own.shown], highest[own.shown]
     usual = np.where(margin(lowest) < margin(highest), lowest, highest)
