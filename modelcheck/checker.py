@@ -31,33 +31,36 @@ from modelcheck.verdict import Evidence, judge
 def check(suite: Suite, now: datetime, shared: Cache) -> SuiteReport:
     """`shared` has what other rule files of the run have read and measured."""
     by_rule = expanded([RulePlan(suite, rule, now) for rule in suite.rules])
-    plans = one_by_one(_unless_unsound, [error or plan for own in by_rule for plan, error in own])
+    plans = one_by_one(
+        _unless_unsound, [error or plan for pairs in by_rule for plan, error in pairs]
+    )
     tables = together(partial(read, cache=shared), plans)
     measured = together(partial(measure, cache=shared), survey_and_bind(tables, shared))
     evidence = one_by_one(_evidence, measured)
 
     judged: list[Judged] = []
     outcomes = zip(measured, evidence, strict=True)
-    for rule, own in zip(suite.rules, by_rule, strict=True):
-        of_plans, found = zip(*islice(outcomes, len(own)), strict=True)
-        columns = [plan.column for plan, _ in own]
-        report = judge(rule, list(zip(columns, found, strict=True)), suite.timezone, now)
-        judged.append((report, [plan.bound for plan in without_errors(of_plans)]))
+    for rule, pairs in zip(suite.rules, by_rule, strict=True):
+        its_measured, its_evidence = zip(*islice(outcomes, len(pairs)), strict=True)
+        columns = [plan.column for plan, _ in pairs]
+        report = judge(rule, list(zip(columns, its_evidence, strict=True)), suite.timezone, now)
+        judged.append((report, [outcome.bound for outcome in without_errors(its_measured)]))
     rules = tuple(with_samples(judged))
 
+    loaded, completed = without_errors(tables), without_errors(measured)
     errors = dict.fromkeys(rule.error for rule in rules if rule.error)
-    if not errors and without_errors(tables):
-        errors = dict.fromkeys(unread_faults(without_errors(tables)[0]))
-    labels = (plan.survey.labels for plan in without_errors(measured))
+    if not errors and loaded:
+        errors = dict.fromkeys(unread_faults(loaded[0]))
+    all_labels = filter(None, (outcome.survey.labels for outcome in completed))
     return SuiteReport(
         suite.name,
         suite,
         error="\n".join(errors) or None,
-        rules=rules if without_errors(tables) or not errors else (),
-        origins=_origins(without_errors(tables)),
-        positive=next(filter(None, (own.positive_name for own in labels if own)), None),
-        confusion=_confusion(without_errors(measured)),
-        pictures=cache(partial(_pictures, suite, without_errors(measured))),
+        rules=rules if loaded or not errors else (),
+        origins=_origins(loaded),
+        positive=next(filter(None, (labels.positive_name for labels in all_labels)), None),
+        confusion=_confusion(completed),
+        pictures=cache(partial(_pictures, suite, completed)),
         failing_rows=partial(all_rows, judged),
     )
 
@@ -73,32 +76,31 @@ def _evidence(measured: MeasuredRule) -> Evidence:
     return Evidence(values, intervals_of(measured, values))
 
 
-def _origins(rules: Sequence[RuleTables]) -> tuple[Origin, ...]:
+def _origins(loaded: Sequence[RuleTables]) -> tuple[Origin, ...]:
     """Each source once, with the notes of all its readings."""
-    tables = dict.fromkeys([*(own.data for own in rules), *(own.reference for own in rules)])
-    found: dict[tuple[str, str], Origin] = {}
-    for origin in (origin for table in tables if table for origin in table.table.origins):
-        first = found.setdefault((origin.role, origin.name), origin)
+    distinct = dict.fromkeys([*(t.data for t in loaded), *(t.reference for t in loaded)])
+    origins: dict[tuple[str, str], Origin] = {}
+    for origin in (origin for table in distinct if table for origin in table.table.origins):
+        first = origins.setdefault((origin.role, origin.name), origin)
         notes = tuple(dict.fromkeys(first.notes + origin.notes))
-        found[origin.role, origin.name] = replace(first, notes=notes)
-    return tuple(found.values())
+        origins[origin.role, origin.name] = replace(first, notes=notes)
+    return tuple(origins.values())
 
 
 def _confusion(rules: Sequence[MeasuredRule]) -> Confusion | None:
     """That of the rule on labels that covers the most rows."""
-    counted = [(own.survey, own.counts) for own in rules]
-    having = [(found, counts.matrix) for found, counts in counted if counts.matrix is not None]
+    having = [(m.survey, m.counts.matrix) for m in rules if m.counts.matrix is not None]
     if not having:
         return None
-    found, matrix = max(having, key=lambda pair: pair[1].sum())
-    plan, rule = found.plan, found.plan.rule
+    survey, matrix = max(having, key=lambda pair: pair[1].sum())
+    plan, rule = survey.plan, survey.plan.rule
     cutoff = rule.cutoff if isinstance(rule.cutoff, str) else f"{rule.cutoff or 0:g}"
     remarks = [f"cutoff {cutoff}"] * plan.cuts(plan.models[0])
     remarks += [f"the rows of {rule.name or rule.check.text}"] * bool(
         rule.where or rule.last or rule.columns
     )
-    assert found.labels
-    return Confusion(found.labels.names, matrix.astype(int).tolist(), ", ".join(remarks) or None)
+    assert survey.labels
+    return Confusion(survey.labels.names, matrix.astype(int).tolist(), ", ".join(remarks) or None)
 
 
 def _pictures(suite: Suite, rules: Sequence[MeasuredRule]) -> list[Picture]:

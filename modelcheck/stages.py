@@ -23,7 +23,7 @@ def one_by_one(
     stage: Callable[[A], B], inputs: Sequence[A | ModelcheckError]
 ) -> list[B | ModelcheckError]:
     """Run a stage that takes one plan at a time."""
-    return [together(lambda own: [stage(own[0])], [given])[0] for given in inputs]
+    return [together(lambda alone: [stage(alone[0])], [given])[0] for given in inputs]
 
 
 def together(

@@ -48,7 +48,7 @@ def pictures(rules: Sequence[MeasuredRule]) -> list[Picture]:
         elif isinstance(details, Histograms):
             drawn.append(_categories(use.rule, column, details))
     for table in dict.fromkeys(use.table for use, _ in subjects):
-        drawn[:0] = _draw(table, [(use, own) for use, own in subjects if use.table is table])
+        drawn[:0] = _draw(table, [(use, s) for use, s in subjects if use.table is table])
     return [picture for picture in drawn if picture]
 
 
@@ -76,17 +76,16 @@ def _draw(table: LoadedTable, subjects: Sequence[tuple[Use, Subject]]) -> list[P
             with np.errstate(all="ignore"):
                 return [((item[0], key), value) for key, value in jobs[item[0]](item[1])]
 
-        found: list[dict[Hashable, Any]] = [{} for _ in jobs]
+        totals: list[dict[Hashable, Any]] = [{} for _ in jobs]
         for (number, key), value in batches_of(table.parts, subsets).total(look, add).items():
-            found[number][key] = value
-        return found
+            totals[number][key] = value
+        return totals
 
-    each = [subject for _, subject in subjects]
-    sketches = visit([subject.sketch for subject in each])
-    edges = [subject.edges(own) for subject, own in zip(each, sketches, strict=True)]
-    counts = visit([partial(subject.count, own) for subject, own in zip(each, edges, strict=True)])
+    sketches = visit([subject.sketch for _, subject in subjects])
+    binned = [(s, s.edges(sketch)) for (_, s), sketch in zip(subjects, sketches, strict=True)]
+    counts = visit([partial(subject.count, edges) for subject, edges in binned])
     with np.errstate(all="ignore"):
-        return [subject.draw(*own) for subject, *own in zip(each, edges, counts, strict=True)]
+        return [s.draw(edges, sums) for (s, edges), sums in zip(binned, counts, strict=True)]
 
 
 def _alike(uses: Sequence[Use]) -> list[Use]:
@@ -100,17 +99,17 @@ def _alike(uses: Sequence[Use]) -> list[Use]:
 
 def _scores(uses: Sequence[Use]) -> Iterator[tuple[Use, Scores]]:
     """Curves for the positive label, or with more classes, first for those that rules name."""
-    found: dict[int, list[tuple[Use, Input]]] = {}
+    by_label: dict[int, list[tuple[Use, Input]]] = {}
     uses = _alike([use for use in uses if any(_scored_labels(use))])
     for use in uses:
         for label, score in _scored_labels(use):
-            found.setdefault(label, []).append((use, score))
+            by_label.setdefault(label, []).append((use, score))
     named = {use.binding.labels[0] for use in uses if len(use.binding.labels) == 1}
-    for label in sorted(found, key=lambda label: label not in named)[:MOST_LABELS]:
-        widest, _ = found[label][0]
+    for label in sorted(by_label, key=lambda label: label not in named)[:MOST_LABELS]:
+        widest, _ = by_label[label][0]
         models: dict[str, Input] = {}
         cutoffs: dict[str, list[Input]] = {}
-        for use, score in found[label]:
+        for use, score in by_label[label]:
             plain = models.setdefault(use.model, Input(score.need, position=score.position))
             marked = cutoffs.setdefault(use.model, [])
             is_new = score.cutoff is not None and score not in marked and score.need == plain.need

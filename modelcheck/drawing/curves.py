@@ -25,8 +25,8 @@ class Curves(NamedTuple):
 
 def edges(*classes: Sketch) -> Array:
     """Where each bin starts. The last ends nowhere."""
-    found = (sketch.quantiles(np.linspace(0, 1, BINS + 1)) for sketch in classes)
-    return np.unique(np.concatenate([[-np.inf], *found]))
+    quantiles = (sketch.quantiles(np.linspace(0, 1, BINS + 1)) for sketch in classes)
+    return np.unique(np.concatenate([[-np.inf], *quantiles]))
 
 
 def count(scores: Array, weight: Array | None, starts: Array) -> Array:
@@ -45,7 +45,7 @@ def draw(
     """From each class's `count`, and the weight of each class that a cutoff selects."""
     filled = positives[0] + negatives[0] > 0
     positives, negatives = positives[:, filled], negatives[:, filled]
-    tp, fp = (np.cumsum(own[0, ::-1]) for own in (positives, negatives))
+    tp, fp = (np.cumsum(counts[0, ::-1]) for counts in (positives, negatives))
     recall, precision = np.append(0, tp / tp[-1]), tp / (tp + fp)
     roc = Curve(
         _points(np.append(0, fp / fp[-1]), recall),
@@ -69,7 +69,9 @@ def _calibration(positives: Array, negatives: Array, cutoffs: list[float]) -> Cu
     mass = (positives[0] / positives[0].sum() + negatives[0] / negatives[0].sum()) / 2
     middles = np.cumsum(mass) - mass / 2
     _, group = np.unique((middles * GROUPS).astype(int).clip(max=GROUPS - 1), return_inverse=True)
-    x, y = (np.bincount(group, own) / np.bincount(group, weight) for own in (scores, positives[0]))
+    x, y = (
+        np.bincount(group, sums) / np.bincount(group, weight) for sums in (scores, positives[0])
+    )
     marks = {at: (at, float(np.interp(at, x, y))) for at in cutoffs if x[0] <= at <= x[-1]}
     return Curve(_points(x, y), marks)
 

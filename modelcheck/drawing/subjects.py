@@ -20,7 +20,7 @@ from modelcheck.rows import Batch, Input
 from modelcheck.rules.suite import Rule
 
 BINS = 40
-Found = Mapping[Hashable, Any]
+ByKey = Mapping[Hashable, Any]
 
 
 @dataclass(frozen=True)
@@ -34,23 +34,23 @@ class Scores:
 
     @property
     def inputs(self) -> list[Input]:
-        cutoffs = (own for found in self.cutoffs.values() for own in found)
+        cutoffs = (cut for cuts in self.cutoffs.values() for cut in cuts)
         return [self.target, *self.models.values(), *cutoffs]
 
     def sketch(self, batch: Batch) -> Iterator[tuple[Hashable, Sketch]]:
         for kind, rows in self._classes(batch).items():
-            for model, own in self.models.items():
-                yield (model, kind), Sketch.of(batch.columns[own][rows])
+            for model, score in self.models.items():
+                yield (model, kind), Sketch.of(batch.columns[score][rows])
 
-    def edges(self, sketches: Found) -> Found:
+    def edges(self, sketches: ByKey) -> ByKey:
         return {m: curves.edges(sketches[m, True], sketches[m, False]) for m in self.models}
 
-    def count(self, edges: Found, batch: Batch) -> Iterator[tuple[Hashable, Any]]:
+    def count(self, edges: ByKey, batch: Batch) -> Iterator[tuple[Hashable, Any]]:
         yield "rows", len(batch)
         for kind, rows in self._classes(batch).items():
             weight = None if batch.weight is None else batch.weight[rows]
-            for model, own in self.models.items():
-                scores = batch.columns[own][rows]
+            for model, score in self.models.items():
+                scores = batch.columns[score][rows]
                 yield (model, kind), curves.count(scores, weight, edges[model])
                 yield (model, "improbable"), scores.min(initial=0) < 0 or scores.max(initial=0) > 1
                 for cutoff in self.cutoffs.get(model, ()):
@@ -58,13 +58,13 @@ class Scores:
                     total = np.count_nonzero(selected) if weight is None else weight[selected].sum()
                     yield (model, kind, cutoff.cutoff), total
 
-    def draw(self, edges: Found, counts: Found) -> ScoreCurves | None:
+    def draw(self, edges: ByKey, counts: ByKey) -> ScoreCurves | None:
         positives, negatives = (counts["model", kind][0].sum() for kind in (True, False))
         if not (positives > 0 and negatives > 0):
             return None
         drawn = {}
         for model in self.models:
-            cutoffs = [own.cutoff for own in self.cutoffs.get(model, ()) if own.cutoff is not None]
+            cutoffs = [cut.cutoff for cut in self.cutoffs.get(model, ()) if cut.cutoff is not None]
             selected = {at: (counts[model, True, at], counts[model, False, at]) for at in cutoffs}
             drawn[model] = curves.draw(counts[model, True], counts[model, False], selected)
         return ScoreCurves(
@@ -72,10 +72,10 @@ class Scores:
             counts["rows"],
             self.name,
             positive_share=float(positives / (positives + negatives)),
-            roc={model: own.roc for model, own in drawn.items()},
-            precision_recall={model: own.precision_recall for model, own in drawn.items()},
+            roc={model: curve.roc for model, curve in drawn.items()},
+            precision_recall={model: curve.precision_recall for model, curve in drawn.items()},
             calibration={
-                m: own.calibration for m, own in drawn.items() if not counts[m, "improbable"]
+                m: curve.calibration for m, curve in drawn.items() if not counts[m, "improbable"]
             },
         )
 
@@ -98,25 +98,25 @@ class Errors:
         target = batch.columns[self.target]
         yield "target", Sketch.of(target)
         yield "prediction", Sketch.of(batch.columns[self.models["model"]])
-        for model, own in self.models.items():
-            yield model, Sketch.of(batch.columns[own] - target)
+        for model, prediction in self.models.items():
+            yield model, Sketch.of(batch.columns[prediction] - target)
 
-    def edges(self, sketches: Found) -> Found:
+    def edges(self, sketches: ByKey) -> ByKey:
         return {
             "grid": equal_edges(BINS, sketches["target"], sketches["prediction"]),
             "errors": equal_edges(BINS, *(sketches[model] for model in self.models)),
         }
 
-    def count(self, edges: Found, batch: Batch) -> Iterator[tuple[Hashable, Any]]:
+    def count(self, edges: ByKey, batch: Batch) -> Iterator[tuple[Hashable, Any]]:
         target, grid = batch.columns[self.target], edges["grid"]
         side = len(grid) - 1
         cells = bins_of(target, grid) * side + bins_of(batch.columns[self.models["model"]], grid)
         yield "rows", len(batch)
         yield "grid", np.bincount(cells, batch.weight, side * side).reshape(side, side)
-        for model, own in self.models.items():
-            yield model, _binned(batch.columns[own] - target, edges["errors"], batch.weight)
+        for model, prediction in self.models.items():
+            yield model, _binned(batch.columns[prediction] - target, edges["errors"], batch.weight)
 
-    def draw(self, edges: Found, counts: Found) -> Fit | None:
+    def draw(self, edges: ByKey, counts: ByKey) -> Fit | None:
         if not (total := counts["grid"].sum()) > 0:
             return None
         shares = {model: (counts[model] / total).tolist() for model in self.models}
@@ -141,19 +141,19 @@ class Shift:
     def sketch(self, batch: Batch) -> Iterator[tuple[Hashable, Sketch]]:
         yield "current", Sketch.of(batch.columns[self.column])
 
-    def edges(self, sketches: Found) -> Found:
+    def edges(self, sketches: ByKey) -> ByKey:
         return {"both": equal_edges(BINS, sketches["current"], Sketch.of(self.reference))}
 
-    def count(self, edges: Found, batch: Batch) -> Iterator[tuple[Hashable, Any]]:
+    def count(self, edges: ByKey, batch: Batch) -> Iterator[tuple[Hashable, Any]]:
         yield "current", _with_missing(batch.columns[self.column], edges["both"])
 
-    def draw(self, edges: Found, counts: Found) -> Drift:
+    def draw(self, edges: ByKey, counts: ByKey) -> Drift:
         rows = {
             "current": counts["current"],
             "reference": _with_missing(self.reference, edges["both"]),
         }
-        shares = {name: (own / max(own.sum(), 1)).tolist() for name, own in rows.items()}
-        missing = {name: own.pop() for name, own in shares.items()}
+        shares = {name: (n / max(n.sum(), 1)).tolist() for name, n in rows.items()}
+        missing = {name: bins.pop() for name, bins in shares.items()}
         histogram = Histogram(edges["both"].tolist(), shares, self.of_times)
         return Drift(self.rule, self.column.need.name, histogram, missing)
 

@@ -31,8 +31,10 @@ def with_samples(rules: Sequence[Judged]) -> list[RuleReport]:
     reports = [report for report, _ in rules]
     by_table: dict[LoadedTable, dict[int, list[Search]]] = {}
     for number, (report, plans) in enumerate(rules):
-        for own in searches(report, plans)[:SAMPLE_ROWS]:
-            by_table.setdefault(own.bound.survey.data.table, {}).setdefault(number, []).append(own)
+        for wanted in searches(report, plans)[:SAMPLE_ROWS]:
+            by_table.setdefault(wanted.bound.survey.data.table, {}).setdefault(number, []).append(
+                wanted
+            )
     for table, by_rule in by_table.items():
         for number, sample in _samples(table, by_rule).items():
             reports[number] = replace(reports[number], failing_rows=sample)
@@ -41,8 +43,8 @@ def with_samples(rules: Sequence[Judged]) -> list[RuleReport]:
 
 def _samples(table: LoadedTable, by_rule: dict[int, list[Search]]) -> dict[int, RowSample]:
     shown = {
-        number: [n for s in own for n in s.bound.plan.shown_needs if table.has(n)]
-        for number, own in by_rule.items()
+        number: [n for s in by_rule[number] for n in s.bound.plan.shown_needs if table.has(n)]
+        for number in by_rule
     }
     every = {need.column: need for needs in shown.values() for need in needs}
     rows: dict[int, list[tuple[str | None, ...]]] = {number: [] for number in by_rule}
@@ -53,20 +55,22 @@ def _samples(table: LoadedTable, by_rule: dict[int, list[Search]]) -> dict[int, 
         for number, mask in zip(by_rule, masks, strict=True):
             first = frame[np.flatnonzero(mask)[: SAMPLE_ROWS - len(rows[number])]]
             rows[number] += zip(*(_texts(first[name]) for name in names[number]), strict=True)
-        if all(len(own) >= SAMPLE_ROWS for own in rows.values()):
+        if all(len(sample) >= SAMPLE_ROWS for sample in rows.values()):
             break
     return {
         number: RowSample(
-            tuple(every[c].name if c in every else c for c in names[number]), tuple(own)
+            tuple(every[c].name if c in every else c for c in names[number]), tuple(sample)
         )
-        for number, own in rows.items()
-        if own
+        for number, sample in rows.items()
+        if sample
     }
 
 
 def all_rows(rules: Sequence[Judged]) -> Iterator[pl.DataFrame]:
     """Each row at fault once, with every column. The table is read again, a part at a time."""
-    listing = [(report, own) for report, plans in rules for own in plans if own.plan.lists_rows]
+    listing = [
+        (report, bound) for report, plans in rules for bound in plans if bound.plan.lists_rows
+    ]
     if not listing:
         return
     missed = [pair for pair in listing if searches(pair[0], pair[1:])] or listing[:1]
@@ -74,7 +78,7 @@ def all_rows(rules: Sequence[Judged]) -> Iterator[pl.DataFrame]:
     header = [name for name in first.data.table.table.header if name.strip()]
     names = [name for name in header if header.count(name) == 1 and folded(name) != RULES_COLUMN]
     needs = [Need(name, "stored") for name in (*names, *dict(first.plan.suite.derive))]
-    cache, plans = Cache(), [own.plan for _, own in missed]
+    cache, plans = Cache(), [bound.plan for _, bound in missed]
 
     by_name: dict[str, list[Search]] = {}
     for (report, _), again in zip(
@@ -111,8 +115,11 @@ def _schema(table: LoadedTable, columns: list[str]) -> dict[str, pl.DataType]:
     def types(part: Part) -> Iterator[tuple[str, set[pl.DataType]]]:
         return ((name, {part.frame.schema[name]} - {pl.Null()}) for name in columns)
 
-    found = table.parts.total(types, or_)
-    return {name: next(iter(own)) if len(own) == 1 else pl.String() for name, own in found.items()}
+    by_column = table.parts.total(types, or_)
+    return {
+        name: next(iter(dtypes)) if len(dtypes) == 1 else pl.String()
+        for name, dtypes in by_column.items()
+    }
 
 
 def _texts(cells: pl.Series) -> list[str | None]:

@@ -29,6 +29,12 @@ class _Test(NamedTuple):
     too_low: Array
     inconclusive: Array
 
+    @property
+    def counts_repeats(self) -> bool:
+        """Only a metric that counts repeats takes its rows' fingerprints."""
+        inputs = self.statistic.aggregation.binding.subset.inputs
+        return any(input.kind == "fingerprint" for input in inputs)
+
 
 @dataclass(frozen=True)
 class Search:
@@ -49,24 +55,25 @@ class _Marks(NamedTuple):
 
 def searches(report: RuleReport, plans: Sequence[BoundRule]) -> list[Search]:
     """Those of a rule's plans whose misses can be laid to single rows."""
-    listing = {own.plan.column: own for own in plans if own.plan.lists_rows}
-    found: dict[str | None, Search] = {}
+    listing = {bound.plan.column: bound for bound in plans if bound.plan.lists_rows}
+    by_column: dict[str | None, Search] = {}
     numbers: dict[str | None, dict[frozenset[tuple[str, str | None]], int]] = {}
     for result in report.results if listing else ():
         key = dict(result.slice)
         column = key.pop("column", None) if report.rule.for_each else None
-        if not result.missed or not (bound := listing.get(column)):
+        if not result.missed or column not in listing:
             continue
-        if column not in found:
+        bound = listing[column]
+        if column not in by_column:
             masks = np.zeros((3, bound.survey.data.slices.size), bool)
-            found[column] = Search(bound, _Test(bound.own[None].own, *masks))
+            by_column[column] = Search(bound, _Test(bound.own[None].own, *masks))
             numbers[column] = _slice_numbers(bound)
         if (number := numbers[column].get(frozenset(key.items()))) is not None:
-            test = found[column].test
+            test = by_column[column].test
             if result.value is not None:
                 (test.too_low if is_too_low(report.rule, result) else test.too_high)[number] = True
             test.inconclusive[number] = result.status == "inconclusive"
-    return list(found.values())
+    return list(by_column.values())
 
 
 def _slice_numbers(bound: BoundRule) -> dict[frozenset[tuple[str, str | None]], int]:
@@ -82,42 +89,47 @@ def _slice_numbers(bound: BoundRule) -> dict[frozenset[tuple[str, str | None]], 
 
 def search(
     table: LoadedTable,
-    rules: Sequence[Sequence[Search]],
+    groups: Sequence[Sequence[Search]],
     columns: Sequence[str],
     most: int | None = None,
 ) -> Iterator[tuple[pl.DataFrame, list[Array]]]:
     """Some columns of rows that may be at fault, with a mask for each rule of those that are.
 
-    With `most`, a part gives only about so many rows for each rule.
+    `groups` has the searches of each rule. With `most`, a part gives only about so many rows for
+    each search.
     """
-    tests = [own.test for rule in rules for own in rule]
+    tests = [s.test for group in groups for s in group]
     repeated = _repeated_keys(table, tests)
 
     def look(part: Part) -> list[tuple[int, pl.DataFrame, list[_Marks]]]:
         marks = [_marks(test, part, keys) for test, keys in zip(tests, repeated, strict=True)]
         masks = [np.zeros(part.frame.height, bool)]
-        for own in marks:
-            masks.append(own.at_fault & (own.at_fault.cumsum() <= most) if most else own.at_fault)
-            masks += [] if own.may_repeat is None else [own.may_repeat]
+        for mark in marks:
+            masks.append(
+                mark.at_fault & (mark.at_fault.cumsum() <= most) if most else mark.at_fault
+            )
+            masks += [] if mark.may_repeat is None else [mark.may_repeat]
         rows = np.flatnonzero(np.logical_or.reduce(masks))
         frame = pl.DataFrame(
             [pl.Series(ROW, rows + 1), *(part.frame[c].gather(rows) for c in columns)]
         )
-        kept = [_Marks(*(None if x is None else x[rows] for x in own)) for own in marks]  # type: ignore[arg-type]
+        kept = [_Marks(*(None if x is None else x[rows] for x in mark)) for mark in marks]  # type: ignore[arg-type]
         return [(part.frame.height, frame, kept)]
 
     parts = table.parts
-    found: Iterable[tuple[int, pl.DataFrame, list[_Marks]]] = (
+    looked: Iterable[tuple[int, pl.DataFrame, list[_Marks]]] = (
         parts.expand(look)
         if isinstance(parts, Local)
         else parts.total(lambda part: [(0, look(part))], add)[0]
     )
     was_seen = [np.zeros(len(keys), bool) for keys in repeated]
     before = 0
-    for height, frame, marks in found:
-        each = iter(map(_with_repeats, marks, repeated, was_seen))
+    for height, frame, marks in looked:
+        by_test = iter(map(_with_repeats, marks, repeated, was_seen))
         nothing = np.zeros(frame.height, bool)
-        masks = [np.logical_or.reduce([nothing, *(next(each) for _ in rule)]) for rule in rules]
+        masks = [
+            np.logical_or.reduce([nothing, *(next(by_test) for _ in group)]) for group in groups
+        ]
         if frame.height:
             yield frame.with_columns(pl.col(ROW) + before), masks
         before += height
@@ -130,40 +142,42 @@ def _marks(test: _Test, part: Part, repeated: Array | None) -> _Marks:
     slices, rows = binding.subset.slices, part.frame.height
     kept, unsure = slices.scope.select(part)
     inputs = {input: read(part, None, input) for input in binding.subset.inputs}
-    lacking = [*unsure.values(), *(x.missing for x in inputs.values() if x.missing is not None)]
-    is_lost = np.logical_or.reduce([np.zeros(rows, bool), *lacking])
+    missing = [*unsure.values(), *(x.missing for x in inputs.values() if x.missing is not None)]
+    is_missing = np.logical_or.reduce([np.zeros(rows, bool), *missing])
     in_scope, groups = np.ones(rows, bool) if kept is None else kept, slices.of(part)
-    usable, lost = in_scope & ~is_lost, in_scope & is_lost & groups.each(test.inconclusive)
+    usable, undecided = (
+        in_scope & ~is_missing,
+        in_scope & is_missing & groups.each(test.inconclusive),
+    )
 
-    if keys := [own.values for input, own in inputs.items() if input.kind == "fingerprint"]:
+    if keys := [column.values for input, column in inputs.items() if input.kind == "fingerprint"]:
         for input in (input for input in inputs if input.kind == "presence"):
             usable = usable & inputs[input].values
         key = (keys[0] ^ (keys[0] >> np.uint64(29))) * ODD + groups.indices.astype(np.uint64)
         usable = usable & groups.each(test.too_high)
         return _Marks(
-            lost,
+            undecided,
             key,
             usable
             if repeated is None
             else usable & pl.Series(key).is_in(pl.Series(repeated).implode()).to_numpy(),
         )
-    alone = Batch(Groups(rows, rows, np.arange(rows)), {k: own.values for k, own in inputs.items()})
+    alone = Batch(
+        Groups(rows, rows, np.arange(rows)), {k: column.values for k, column in inputs.items()}
+    )
     counts = statistic.values(tally.add_up(Rows(binding, alone))) > 0 if rows else usable
     wrong_way = np.where(counts, groups.each(test.too_high), groups.each(test.too_low))
-    return _Marks(lost | (usable & wrong_way))
+    return _Marks(undecided | (usable & wrong_way))
 
 
 def _repeated_keys(table: LoadedTable, tests: Sequence[_Test]) -> list[Array]:
     """For each test of repeats, the keys that occur more than once, in rising order."""
-    inputs = (test.statistic.aggregation.binding.subset.inputs for test in tests)
-    of_repeats = {
-        n: tests[n] for n, own in enumerate(inputs) if any(i.kind == "fingerprint" for i in own)
-    }
+    of_repeats = {number: test for number, test in enumerate(tests) if test.counts_repeats}
 
     def keys(part: Part) -> Iterator[tuple[int, list[Array]]]:
         for number, test in of_repeats.items():
-            _, own, may_repeat = _marks(test, part, None)
-            yield number, [] if own is None else [own[may_repeat]]
+            _, of_rows, may_repeat = _marks(test, part, None)
+            yield number, [] if of_rows is None else [of_rows[may_repeat]]
 
     repeated = [np.zeros(0, np.uint64)] * len(tests)
     for number, pieces in (table.parts.total(keys, add) if of_repeats else {}).items():

@@ -68,11 +68,11 @@ def bind(fitted: Fitted, cache: Cache) -> BoundRule:
         by_fit = [binder.comparisons(fitted=made_of(metric.tally, fit)) for fit in fits]
         bound = BoundRule(survey, by_fit[0] if by_fit else binder.comparisons(), fitted.fits)
         if plan.rule.against:
-            bound = replace(bound, distances=tuple(own[None] for own in by_fit))
+            bound = replace(bound, distances=tuple(by_label[None] for by_label in by_fit))
         elif fits and (tally := metric.explained_by):
-            own = bound.own[None].own
-            binding = own.aggregation.binding._replace(fitted=made_of(tally, fits[0])[0])
-            statistic = replace(own, aggregation=Aggregation(tally, binding))
+            statistic = bound.own[None].own
+            binding = statistic.aggregation.binding._replace(fitted=made_of(tally, fits[0])[0])
+            statistic = replace(statistic, aggregation=Aggregation(tally, binding))
             bound = replace(bound, explanation=Comparison((statistic,)))
         if check.anchor == "usual":
             past = (replace(binder, view=view).comparisons(False) for view in survey.past)

@@ -97,8 +97,8 @@ class Binder:
         names = [name for name in given if name in traits.parameters and name not in inputs[0]]
         arguments = tuple((name, given[name]) for name in names)
         bindings = [
-            Binding(subset, tuple(own.items()), arguments, own_scores)
-            for own, own_scores in zip(inputs, scores, strict=False)
+            Binding(subset, tuple(by_name.items()), arguments, by_code)
+            for by_name, by_code in zip(inputs, scores, strict=False)
         ]
         costly = tuple(
             _CostlyTerm(Aggregation(metric.tally, binding), term)
@@ -114,10 +114,10 @@ class Binder:
         traits, target = plan.metric.tally.traits, inputs[0].get("target")
         weight = Input(plan.weight, "weight") if plan.weight else None
         cluster = Input(plan.cluster, "fingerprint") if plan.cluster else None
-        every = [input for own in (*(i.values() for i in inputs), *scores) for input in own]
+        every = [input for group in (*(i.values() for i in inputs), *scores) for input in group]
         if self.impute:
             every = [*(i for i in every if i != target), *self.inputs.scores(self.models[0], None)]
-        predictions = [own["prediction"] for own in inputs if "prediction" in own]
+        predictions = [by_name["prediction"] for by_name in inputs if "prediction" in by_name]
         is_labelled = bool(target and target.kind.startswith("label"))
         return Subset(
             self.view.slices,

@@ -42,19 +42,21 @@ def dataset_of(table: LoadedTable, subsets: Iterable[Subset]) -> Dataset:
     return Dataset(partial(batches_of, table.parts), numbers)
 
 
-def partners(own: Slices, reference: Slices) -> Array:
+def partners(slices: Slices, reference: Slices) -> Array:
     """For each of a rule's slices, the reference's slice with the same values, or -1."""
-    if reference.combinations is own.combinations:  # the same table at an earlier time
-        return np.arange(own.size)
+    if reference.combinations is slices.combinations:  # the same table at an earlier time
+        return np.arange(slices.size)
     theirs = {key: number for number, key in enumerate(reference.combinations.values)}
-    return np.repeat([theirs.get(key, -1) for key in own.combinations.values] or [-1], own.width)
+    return np.repeat(
+        [theirs.get(key, -1) for key in slices.combinations.values] or [-1], slices.width
+    )
 
 
 def fit(surveys: Sequence[Survey]) -> list[Fitted]:
     """Two passes over each table serve all the rules: one counts, and one gathers."""
     wanted = [_wanted(survey) for survey in surveys]
     by_table: dict[LoadedTable, list[Subset]] = {}
-    for view, subset in (pair for own in wanted for pair in own):
+    for view, subset in (pair for pairs in wanted for pair in pairs):
         by_table.setdefault(view.table, []).append(subset)
     counts: dict[Subset, RowCounts] = {}
     batches: dict[Subset, Batch] = {}
@@ -76,10 +78,10 @@ def fit(surveys: Sequence[Survey]) -> list[Fitted]:
     def calibration(subset: Subset, scores: tuple[Input | None, ...]) -> Calibration:
         return calibrate(subset, batches[subset], scores)
 
-    def of_rule(survey: Survey, own: list[tuple[View, Subset]]) -> Fitted:
+    def of_rule(survey: Survey, pairs: list[tuple[View, Subset]]) -> Fitted:
         check = survey.plan.rule.check
         if check.estimated:
-            ((view, subset),) = own
+            ((view, subset),) = pairs
             scores = InputBuilder(survey, view.table).scores(survey.plan.models[0], None)
             return Fitted(survey, (Fit(view, counts[subset]),), calibration(subset, scores))
         fits = (
@@ -89,11 +91,11 @@ def fit(surveys: Sequence[Survey]) -> list[Fitted]:
                 reference(subset, survey.data.slices),
                 reference(subset, None) if check.anchor == "overall" else None,
             )
-            for view, subset in own
+            for view, subset in pairs
         )
         return Fitted(survey, tuple(fits))
 
-    return [of_rule(survey, own) for survey, own in zip(surveys, wanted, strict=True)]
+    return [of_rule(survey, pairs) for survey, pairs in zip(surveys, wanted, strict=True)]
 
 
 def _wanted(survey: Survey) -> list[tuple[View, Subset]]:

@@ -34,16 +34,16 @@ class InputBuilder:
             if not isinstance(model.score, str) or LABEL in model.score:
                 raise ModelcheckError(f"{metric.name} takes one `score` column.")
             return (self._number(Input(model.score_needs[0], metric.tally.traits.roles["score"])),)
-        found, classes = self.label_scores(model), len(labels.names)
+        columns, classes = self.label_scores(model), len(labels.names)
         is_binary = classes == 2 and not self.survey.has_label_sets
-        if is_binary and len(found.by_code) == 1 and min(found.by_code) < 2:
-            wanted = set(found.by_code)  # the other label's score follows from it
+        if is_binary and len(columns.by_code) == 1 and min(columns.by_code) < 2:
+            wanted = set(columns.by_code)  # the other label's score follows from it
         elif wanted is None:
-            wanted = {*range(classes), *found.by_code}
-        found.require(wanted, model, labels)
+            wanted = {*range(classes), *columns.by_code}
+        columns.require(wanted, model, labels)
         codes = range(max(classes, max(wanted) + 1))
         return tuple(
-            self._number(found.by_code[code]) if code in wanted else None for code in codes
+            self._number(columns.by_code[code]) if code in wanted else None for code in codes
         )
 
     def label_scores(self, model: Model) -> LabelScores:
@@ -63,8 +63,10 @@ class InputBuilder:
             return scores[0]._replace(kind="label set", cutoff=model.cutoff, others=scores)
         if model.cutoff != "top":
             positive = labels.the_positive("A `cutoff` needs two; `cutoff: none` turns it off.")
-            (found := self.label_scores(model)).require([positive], model, labels)
-            return self._number(found.by_code[positive])._replace(kind="label", cutoff=model.cutoff)
+            (columns := self.label_scores(model)).require([positive], model, labels)
+            return self._number(columns.by_code[positive])._replace(
+                kind="label", cutoff=model.cutoff
+            )
         scores = tuple(filter(None, self.scores(model, None)))
         if len(scores) < 2:
             raise ModelcheckError("`cutoff: top` needs a score for each label. For one, write 0.5.")

@@ -49,20 +49,20 @@ def run_passes(
 
     jobs: dict[Hashable, Job] = {s: (s, partial(count_rows, s)) for s in dataset.numbers}
     jobs |= {key: _add_up(key) for key in aggregations if not key.tally.traits.per_query}
-    found: dict[Any, Any] = dataset.visit(jobs)
-    counted = replace(dataset, counts={subset: found[subset] for subset in dataset.numbers})
+    results: dict[Any, Any] = dataset.visit(jobs)
+    counted = replace(dataset, counts={subset: results[subset] for subset in dataset.numbers})
 
     dataset = _as_queries(counted, of_queries)
-    found |= dataset.visit({key: _add_up(key) for key in of_queries})
+    results |= dataset.visit({key: _add_up(key) for key in of_queries})
     subsets = {comparison.subset for comparison in requests}
     dataset = dataset.regrouped({subset: subset.cluster for subset in subsets if subset.cluster})
 
     totals: dict[Aggregation, Totals] = {}
     moments: dict[Influence, Moments] = {}
     for kind in dict.fromkeys(type(key.tally) for key in aggregations):
-        own = {key: found[key] for key in aggregations if type(key.tally) is kind}
-        asked = [request for request in requests.values() if request.aggregations[0] in own]
-        finished = kind.finish(own, dataset, asked)
+        of_kind = {key: results[key] for key in aggregations if type(key.tally) is kind}
+        asked = [request for request in requests.values() if request.aggregations[0] in of_kind]
+        finished = kind.finish(of_kind, dataset, asked)
         totals |= finished.totals
         moments |= finished.moments
 
@@ -82,14 +82,17 @@ def run_passes(
 def totals_in(batch: Batch, statistics: Sequence[Statistic]) -> list[Totals]:
     """The totals of some statistics of one subset, on rows that are at hand, sliced in any way."""
     comparisons = [Comparison((statistic,)) for statistic in statistics]
-    _, found = run_passes(Dataset.of(comparisons[0].subset, batch), comparisons)
-    return [found[comparison].totals[0] for comparison in comparisons]
+    _, measurements = run_passes(Dataset.of(comparisons[0].subset, batch), comparisons)
+    return [measurements[comparison].totals[0] for comparison in comparisons]
 
 
 def values_in(batch: Batch, statistics: Sequence[Statistic]) -> list[Array]:
     """Likewise, their values."""
     totals = totals_in(batch, statistics)
-    return [statistic.values(own) for statistic, own in zip(statistics, totals, strict=True)]
+    return [
+        statistic.values(its_totals)
+        for statistic, its_totals in zip(statistics, totals, strict=True)
+    ]
 
 
 def _add_up(aggregation: Aggregation) -> Job:
@@ -125,8 +128,8 @@ def _moments(request: Influence, totals: Mapping[Aggregation, Totals]) -> Job:
 
     def of_batch(batch: Batch) -> Moments:
         influences = [
-            tally.influence(Rows(binding, batch), own, gradient)
-            for tally, binding, own, gradient in work
+            tally.influence(Rows(binding, batch), its_totals, gradient)
+            for tally, binding, its_totals, gradient in work
         ]
         return Units.of(last.subset, batch).moments(contrasts, influences, last.overall)
 

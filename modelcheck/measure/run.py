@@ -43,17 +43,22 @@ def measure(rules: Sequence[BoundRule], cache: Cache) -> list[MeasuredRule]:
     by_table: dict[LoadedTable, list[Comparison]] = {}
     for table, comparison in (pair for rule in rules for pair in rule.comparisons()):
         by_table.setdefault(table, []).append(comparison)
-    found: dict[Comparison, Measurement] = {}
+    measurements: dict[Comparison, Measurement] = {}
     for table, comparisons in by_table.items():
         with step(f"Measuring {table.name}", table.table.origins[0].rows):
-            found |= cache.many(table, comparisons, partial(_measured, table))
+            measurements |= cache.many(table, comparisons, partial(_measured, table))
     return [
-        MeasuredRule(rule, {key: found[key] for _, key in rule.comparisons()}) for rule in rules
+        MeasuredRule(rule, {key: measurements[key] for _, key in rule.comparisons()})
+        for rule in rules
     ]
 
 
 def _measured(table: LoadedTable, comparisons: list[Comparison]) -> dict[Comparison, Measurement]:
-    dataset, found = run_passes(dataset_of(table, (c.subset for c in comparisons)), comparisons)
-    unknown = [key for key, own in found.items() if key.contrasts and own.moments is None]
+    dataset, measurements = run_passes(
+        dataset_of(table, (c.subset for c in comparisons)), comparisons
+    )
+    unknown = [key for key in measurements if key.contrasts and measurements[key].moments is None]
     resampled = resample(dataset, unknown)
-    return found | {key: replace(found[key], moments=own) for key, own in resampled.items()}
+    return measurements | {
+        key: replace(measurements[key], moments=moments) for key, moments in resampled.items()
+    }

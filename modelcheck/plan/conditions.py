@@ -29,7 +29,7 @@ def with_words_as_null(condition: str, columns: Collection[str], words: Collecti
     tree, is_changed = parsed(condition).copy(), False
     for column in [c for c in tree.find_all(exp.Column) if folded(c.name) in names]:
         if test := column.find_ancestor(exp.Predicate):
-            texts = [own.name for own in test.find_all(exp.Literal) if own.is_string]
+            texts = [literal.name for literal in test.find_all(exp.Literal) if literal.is_string]
             if texts and not any(text in words for text in texts):
                 column.replace(exp.Coalesce(this=column.copy(), expressions=[exp.Null()]))
                 is_changed = True

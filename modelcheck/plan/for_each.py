@@ -44,7 +44,7 @@ def for_column(plan: RulePlan, column: str) -> RulePlan:
         if kinds.get(name) == "condition":
             return with_column(str(value), column)
         if isinstance(value, tuple):
-            return tuple(column if own == "each" else own for own in value)
+            return tuple(column if item == "each" else item for item in value)
         return column if name in kinds and value == "each" else value
 
     arguments = tuple((name, filled(name, value)) for name, value in check.arguments)

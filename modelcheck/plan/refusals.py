@@ -25,9 +25,9 @@ def refuse_unsound(plan: RulePlan) -> None:
 
 
 def _refuse_own_target(plan: RulePlan) -> None:
-    suite, own_params = plan.suite, {p.name for p in plan.column_params if not p.shared}
+    suite, of_each_model = plan.suite, {p.name for p in plan.column_params if not p.shared}
     for model in plan.models if "target" in plan.metric.roles else ():
-        named = (use.columns[0] for use in plan.uses(model) if use.name in own_params)
+        named = (use.columns[0] for use in plan.uses(model) if use.name in of_each_model)
         for need in (*plan.outputs(model), *named):
             table = suite.baseline.data if suite.baseline and need.of_baseline else suite.data
             is_target = folded(need.name) == folded(plan.columns.target)

@@ -167,7 +167,7 @@ class RulePlan:
         names = [*self.suite.columns.ids]
         for need in (need for use in self.uses(self.models[0]) for need in use.columns):
             tested = parse_condition(need.name).needs if need.kind == "condition" else [need]
-            names += sorted({own.name for own in tested})
+            names += sorted({column.name for column in tested})
         return [Need(name, "stored") for name in dict.fromkeys(names)] if self.lists_rows else []
 
     @property
@@ -189,9 +189,9 @@ class RulePlan:
     @property
     def timeless_scope(self) -> Scope:
         """The rule's scope, but for `last` and `every`."""
-        own = [self._condition(self.rule.where)] if self.rule.where else []
+        where = [self._condition(self.rule.where)] if self.rule.where else []
         by = tuple(Need(name, "key") for name in self.rule.by)
-        return Scope((*self.file_conditions, *own), by)
+        return Scope((*self.file_conditions, *where), by)
 
     @property
     def reference_scope(self) -> Scope:
@@ -226,8 +226,8 @@ class RulePlan:
         if not (self.metric.watches_slices and self.rule.by):
             return None
         tests = tests_of(self.rule.where, self.rule.by) if self.rule.where else []
-        own = (Need(test, "condition") for test in tests)
-        return Scope((*self.file_conditions, *own), self.scope.by)
+        conditions = (Need(test, "condition") for test in tests)
+        return Scope((*self.file_conditions, *conditions), self.scope.by)
 
     @property
     def weeks_back(self) -> list[int]:

@@ -30,11 +30,11 @@ def expanded(plans: Sequence[RulePlan]) -> list[list[tuple[RulePlan, ModelcheckE
         try:
             headers = {role: header(role) for role in roles}
             with at(plan.rule.place):
-                every = [name for own in headers.values() for name in own]
+                every = [name for role in roles for name in headers[role]]
                 columns = columns_for_each(plan.rule.for_each, every)
         except ModelcheckError as error:
             return [(plan, error)]
-        known = {role: set(map(folded, own)) for role, own in headers.items()}
+        known = {role: set(map(folded, headers[role])) for role in roles}
 
         def doubt(column: str) -> ModelcheckError | None:
             having = [role for role in roles if folded(column) in known[role]]

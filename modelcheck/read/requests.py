@@ -73,14 +73,16 @@ def read(
             {"data": (_Reading("data", (span,)), dict(_wanted(plan))["data"][1])}
             for plan, span in zip(some, spans, strict=True)
         ]
-        return [found["data"] for found in _read_together(some, alone, cache)]
+        return [by_field["data"] for by_field in _read_together(some, alone, cache)]
 
-    mended = without_spoilt_spans(plans, [found["data"] for found in tables], read_alone)
+    mended = without_spoilt_spans(plans, [by_field["data"] for by_field in tables], read_alone)
     if any(
         new.spoilt_weeks and not old.spoilt_weeks for old, new in zip(plans, mended, strict=True)
     ):
         return read(mended, cache, everything, stored)
-    return [_rule_tables(plan, found, cache) for plan, found in zip(plans, tables, strict=True)]
+    return [
+        _rule_tables(plan, by_field, cache) for plan, by_field in zip(plans, tables, strict=True)
+    ]
 
 
 def _read_together(
@@ -132,8 +134,8 @@ def _wanted(plan: RulePlan) -> Iterator[tuple[str, tuple[_Reading, set[Need]]]]:
     if watched:
         yield "all_times", (_Reading("data"), watched)
     if plan.uses_reference:
-        own = {*plan.needs(plan.models[:1]), *plan.reference_scope.needs, *plan.ids}
-        yield "reference", (_Reading("reference"), own | watched)
+        of_model = {*plan.needs(plan.models[:1]), *plan.reference_scope.needs, *plan.ids}
+        yield "reference", (_Reading("reference"), of_model | watched)
     elif watched and plan.suite.reference:
         yield "reference", (_Reading("reference"), watched)
 
@@ -191,7 +193,7 @@ def _loaded(plans: Sequence[RulePlan], role: Role, request: Request, cache: Cach
 
     others = [column.within[0] for column in suite.contract if column.within]
     versions = [
-        own.fingerprint() for own in (source, joins.targets, joins.baseline, *others) if own
+        given.fingerprint() for given in (source, joins.targets, joins.baseline, *others) if given
     ]
     key = (role, request, joins, *versions)
     return cache.table(key if all(versions) else None, read, _cells)

@@ -67,6 +67,6 @@ def _is_suspect(plan: RulePlan, table: Outcome) -> bool:
 
     def numbers(part: Part) -> list[tuple[int, bool]]:
         values = (part[need].unique().cast(pl.String) for need in texts)
-        return [(0, any(own.cast(pl.Float64, strict=False).count() for own in values))]
+        return [(0, any(cells.cast(pl.Float64, strict=False).count() for cells in values))]
 
     return bool(texts and table.parts.total(numbers, or_).get(0))

@@ -59,10 +59,10 @@ class Batch:
         """The rows of each group. They are moved all at once, and then only cut."""
         order, stretches = by_group(groups)
         moved = self.take(order)
-        for group, own in stretches:
-            weight = None if moved.weight is None else moved.weight[own]
-            columns = {key: values[own] for key, values in moved.columns.items()}
-            yield group, Batch(moved.slices[own], columns, weight)
+        for group, stretch in stretches:
+            weight = None if moved.weight is None else moved.weight[stretch]
+            columns = {key: values[stretch] for key, values in moved.columns.items()}
+            yield group, Batch(moved.slices[stretch], columns, weight)
 
     @staticmethod
     def joined(batches: Sequence["Batch"]) -> "Batch":

@@ -49,7 +49,7 @@ def _batch(
     usable, dropped = _usable(subset, slices, columns, kept, unsure)
     rows = None if usable is None else np.flatnonzero(usable)
     batch = batch if rows is None else batch.take(rows)
-    computed = {own.key: _computed(own, subset, part, batch, rows) for own in subset.computed}
+    computed = {term.key: _computed(term, subset, part, batch, rows) for term in subset.computed}
     batch = replace(batch, columns={**batch.columns, **computed}, dropped=dropped)
     if subset.impute:
         return subset.impute(batch)
@@ -64,11 +64,11 @@ def _usable(
     unsure: Mapping[str, Array],
 ) -> tuple[Array | None, Dropped]:
     """A mask of the rows that can be used, or None for all, and the counts of the others."""
-    lacking = [*unsure.items()]
+    missing = [*unsure.items()]
     words: dict[str, Array] = {}
     for input, column in columns.items():
         if column.missing is not None:
-            lacking.append((_lack(input), column.missing))
+            missing.append((_lack(input), column.missing))
         for word, rows in column.words.items():
             words[word] = slices.sum(rows if kept is None else rows & kept)
     infinite = [
@@ -76,20 +76,20 @@ def _usable(
         for input, column in columns.items()
         if column.infinite is not None
     ]
-    if not lacking and not infinite:
+    if not missing and not infinite:
         return kept, Dropped(words=words)
 
     in_scope = np.ones(slices.rows, bool) if kept is None else kept
-    complete, lost = _without(in_scope, lacking, slices)
+    complete, by_cause = _without(in_scope, missing, slices)
     usable, invalid = _without(complete, infinite, slices)
     by_label = None
-    if lost and subset.by_label and subset.target and subset.target in columns:
+    if by_cause and subset.by_label and subset.target and subset.target in columns:
         target = columns[subset.target]
         has_target = True if target.missing is None else ~target.missing
-        gone = np.flatnonzero(in_scope & ~complete & has_target)
-        labels = target.values.take(gone)
-        by_label = confusion(slices.take(gone), labels, labels, subset.classes, None)["tp"]
-    return usable, Dropped(lost, invalid, by_label, words)
+        dropped = np.flatnonzero(in_scope & ~complete & has_target)
+        labels = target.values.take(dropped)
+        by_label = confusion(slices.take(dropped), labels, labels, subset.classes, None)["tp"]
+    return usable, Dropped(by_cause, invalid, by_label, words)
 
 
 def _lack(input: Input) -> str:
@@ -108,9 +108,9 @@ def _without(
     rows = rows.copy()
     counts: dict[str, Array] = {}
     for cause, faulty in faults:
-        if (gone := np.flatnonzero(rows & faulty)).size:
-            rows[gone] = False
-            counts[cause] = added(counts.get(cause), slices.take(gone).sum())
+        if (dropped := np.flatnonzero(rows & faulty)).size:
+            rows[dropped] = False
+            counts[cause] = added(counts.get(cause), slices.take(dropped).sum())
     return rows, counts
 
 

@@ -45,9 +45,11 @@ def holds(labels: Array | LabelSets, code: int) -> Array:
     """Whether each row has this label."""
     if not isinstance(labels, LabelSets):
         return np.asarray(labels == code)
-    found = np.zeros(len(labels), bool)
-    found[labels.sizes.cumsum().searchsorted(np.flatnonzero(labels.codes == code), "right")] = True
-    return found
+    has_label = np.zeros(len(labels), bool)
+    has_label[labels.sizes.cumsum().searchsorted(np.flatnonzero(labels.codes == code), "right")] = (
+        True
+    )
+    return has_label
 
 
 def differ(first: Array | LabelSets, second: Array | LabelSets) -> Array:

@@ -52,7 +52,7 @@ class RowCounts:
 
         def pool(counts: Any) -> Any:
             if isinstance(counts, dict):
-                return {key: pool(own) for key, own in counts.items()}
+                return {key: pool(part) for key, part in counts.items()}
             return None if counts is None else counts.sum(axis=0, keepdims=True)
 
         dropped = Dropped(*map(pool, self.dropped))

@@ -65,13 +65,13 @@ class InputValues(NamedTuple):
 
 def read(part: Part, labels: Labels | None, input: Input) -> InputValues:
     """The values of one input, for every row of a part."""
-    found = _READERS[input.kind](part, labels, input)
+    column = _READERS[input.kind](part, labels, input)
     if input.optional:
-        found = found._replace(missing=None)
+        column = column._replace(missing=None)
     # An empty cell may mean "not retrieved", but a baseline must not look bad for a lost row.
     if input.need.of_baseline and (has_row := part.flag(found_in("baseline"))) is not None:
-        return found._replace(missing=_either(found.missing, ~has_row))
-    return found
+        return column._replace(missing=_either(column.missing, ~has_row))
+    return column
 
 
 def _numbers(part: Part, labels: Labels | None, input: Input) -> InputValues:
@@ -89,12 +89,12 @@ def _stored_numbers(part: Part, input: Input) -> InputValues:
 
 
 def _weights(part: Part, labels: Labels | None, input: Input) -> InputValues:
-    found = _numbers(part, labels, input)
-    if (negative := found.values[found.values < 0]).size:
+    weights = _numbers(part, labels, input)
+    if (negative := weights.values[weights.values < 0]).size:
         raise ModelcheckError(
             f"column {input.need.name!r} holds a negative weight, {negative[0]:g}."
         )
-    return found
+    return weights
 
 
 def _relevance(part: Part, labels: Labels | None, input: Input) -> InputValues:
@@ -103,10 +103,10 @@ def _relevance(part: Part, labels: Labels | None, input: Input) -> InputValues:
 
 def _rank_scores(part: Part, labels: Labels | None, input: Input) -> InputValues:
     """An empty cell was not retrieved. A NaN is a calculation that failed, so it is missing."""
-    found = _numbers(part, labels, input)
-    if found.missing is None:
-        return found
-    return found._replace(missing=found.missing & part[input.need].is_not_null().to_numpy())
+    scores = _numbers(part, labels, input)
+    if scores.missing is None:
+        return scores
+    return scores._replace(missing=scores.missing & part[input.need].is_not_null().to_numpy())
 
 
 def _labels(part: Part, labels: Labels | None, input: Input) -> InputValues:
@@ -141,11 +141,11 @@ def _top_labels(part: Part, labels: Labels, input: Input) -> InputValues:
 def _label_sets(part: Part, labels: Labels | None, input: Input) -> InputValues:
     assert labels
     if input.cutoff is not None:
-        above, lost, infinite, _ = zip(
+        above, is_nan, infinite, _ = zip(
             *(_reaching(part, score, input.cutoff) for score in input.others), strict=True
         )
         sets = LabelSets.of_matrix(np.stack(above, axis=1))
-        return InputValues(sets, reduce(_either, lost), reduce(_either, infinite))
+        return InputValues(sets, reduce(_either, is_nan), reduce(_either, infinite))
     lists, codes = part[input.need], labels.of(part, input.need)
     if input.position is not None and labels.listed:  # a matrix, whose items are its positions
         places, texts = part.factor(input.need)
@@ -170,8 +170,8 @@ def _keys(part: Part, labels: Labels | None, input: Input) -> InputValues:
     if not (input.missing_words and is_text(column.dtype)):
         return InputValues(column, missing.to_numpy())
     text = column.cast(pl.String).str.strip_chars()
-    found = filter(None, text.filter(missing).unique().to_list())
-    words = {word: text.eq_missing(word).to_numpy() for word in found}
+    held = filter(None, text.filter(missing).unique().to_list())
+    words = {word: text.eq_missing(word).to_numpy() for word in held}
     return InputValues(text.set(missing, None), missing.to_numpy(), words=words)
 
 
@@ -183,13 +183,13 @@ def _presence(part: Part, labels: Labels | None, input: Input) -> InputValues:
 
 
 def _fingerprints(part: Part, labels: Labels | None, input: Input) -> InputValues:
-    found = _keys(part, labels, input)
-    bits, missing = fingerprints(found.values), found.missing
+    keys = _keys(part, labels, input)
+    bits, missing = fingerprints(keys.values), keys.missing
     for other in input.others:
         more = _fingerprints(part, labels, other)
         bits = (bits ^ (bits >> np.uint64(29))) * ODD + more.values
         missing = _either(missing, more.missing)
-    return found._replace(values=bits, missing=missing)
+    return keys._replace(values=bits, missing=missing)
 
 
 def _texts(part: Part, labels: Labels | None, input: Input) -> InputValues:

@@ -33,9 +33,9 @@ class Scope:
         """
         masks: list[Array] = []
         unsure: dict[str, Array] = {}
-        found = [flag for side in self.sides if (flag := part.flag(found_in(side))) is not None]
-        if len(found) == len(self.sides):
-            masks.append(reduce(np.logical_or, found))
+        in_sides = [flag for side in self.sides if (flag := part.flag(found_in(side))) is not None]
+        if len(in_sides) == len(self.sides):
+            masks.append(reduce(np.logical_or, in_sides))
         for need in filter(None, (*self.by, self.time)):
             if (left_out := part.flag(need.unknown)) is not None:
                 unsure[_left_out(need.name)] = left_out

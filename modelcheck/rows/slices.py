@@ -60,9 +60,9 @@ class Combinations:
     def numbers(self, combinations: pl.DataFrame) -> Array:
         """The number of each of some combinations. One that is not among these may get any."""
         hashes, numbers = self._index
-        own = combinations.hash_rows().to_numpy()
-        order, places = own.argsort(), np.empty(len(own), np.intp)
-        places[order] = hashes.searchsorted(own[order])  # searching is far faster in order
+        wanted = combinations.hash_rows().to_numpy()
+        order, places = wanted.argsort(), np.empty(len(wanted), np.intp)
+        places[order] = hashes.searchsorted(wanted[order])  # searching is far faster in order
         return numbers.take(places, mode="clip")
 
     def codes(self, part: Part) -> Array:

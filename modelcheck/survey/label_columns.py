@@ -23,7 +23,7 @@ def coding_probes(tables: RuleTables) -> list[Asked]:
     return [(data, RuledOutCodings(need)) for need in natural if data.kind(need) == "number"]
 
 
-def label_columns(tables: RuleTables, found: Answers) -> "LabelColumns | None":
+def label_columns(tables: RuleTables, answered: Answers) -> "LabelColumns | None":
     """A function reads labels if its target is text, if each label has a score, or if all its
     values are 0 and 1, or -1 and 1.
     """
@@ -32,7 +32,7 @@ def label_columns(tables: RuleTables, found: Answers) -> "LabelColumns | None":
         return None
     uses = _label_uses(plan)
     if plan.reads_labels is None and tables.data.kind(uses[0].read_as("natural")) == "number":
-        ruled_out = set().union(*(found[asked] for asked in coding_probes(tables)))
+        ruled_out = set().union(*(answered[asked] for asked in coding_probes(tables)))
         if ruled_out == {0, -1} and not _scores_each_label(tables):
             return None
     return LabelColumns(tables, tuple(uses))
@@ -65,16 +65,16 @@ class LabelColumns:
     def probes(self) -> list[Asked]:
         return [asked for _, _, asked in self._columns() if asked]
 
-    def labels(self, found: Answers, cache: Cache) -> Labels:
+    def labels(self, answered: Answers, cache: Cache) -> Labels:
         plan, data = self.tables.plan, self.tables.data
         seen: dict[LoadedTable, dict[Need, frozenset[str]]] = {}
         for table, need, asked in self._columns():
             seen.setdefault(table, {})[need] = (
-                found[asked] if asked else self._of_matrix(table, need)
+                answered[asked] if asked else self._of_matrix(table, need)
             )
         target = Need(plan.columns.target, "list" if self.are_sets else "key")
-        own = {use.read_as(target.kind) for use in plan.uses(plan.models[0])}
-        baseline = next((n for n in seen.get(data, ()) if n not in {*own, target}), None)
+        of_model = {use.read_as(target.kind) for use in plan.uses(plan.models[0])}
+        baseline = next((n for n in seen.get(data, ()) if n not in {*of_model, target}), None)
         suite = plan.suite
         settings = LabelSettings(
             target, baseline, suite.labels, suite.positive, suite.missing, self.are_sets

@@ -52,18 +52,18 @@ def settle(settings: LabelSettings, tables: Sequence[Seen], more: Sequence[str] 
             _require_listed(seen, listed)
         else:
             _require_one_spelling(seen)
-        own = {need: frozenset(map(key, texts)) for need, texts in seen.items()}
+        keys_by_column = {need: frozenset(map(key, texts)) for need, texts in seen.items()}
         if not pair and not settings.are_sets:
-            _require_shared(settings, seen, own)
+            _require_shared(settings, seen, keys_by_column)
         if not pair and not listed:
-            _require_one_coding(settings, seen, own)
+            _require_one_coding(settings, seen, keys_by_column)
 
     # A label goes by the target's spelling, and by the plainest of those.
     spellings = [*(listed or ()), *every_text]
     names = {key(text): text for text in reversed(spellings)}
     wanted = None if positive is None else key(spelt(positive))
     if pair and (wanted is None or wanted in pair):
-        names, wanted = {sign: sign for sign in pair} | names, wanted or "1"
+        names, wanted = {label: label for label in pair} | names, wanted or "1"
     if positive is not None and wanted is not None and wanted not in names:
         if len(names) > 1 or listed or (names and pair):
             raise ModelcheckError(
@@ -161,7 +161,7 @@ def _require_one_coding(settings: LabelSettings, seen: Seen, keys: Seen) -> None
     """A baseline that says -1 for 0 would seem wrong there, and be easy to beat."""
     if (baseline := settings.baseline) is None or baseline not in keys:
         return
-    others = frozenset().union(*(own for need, own in keys.items() if need != baseline))
+    others = frozenset().union(*(held for need, held in keys.items() if need != baseline))
     if settings.target in seen and len(others) == len(keys[baseline]) and keys[baseline] - others:
         raise ModelcheckError(
             f"the baseline {baseline.name!r} holds {some(sorted(seen[baseline]))}, but the target "

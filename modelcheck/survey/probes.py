@@ -38,8 +38,8 @@ def answers(asked: Iterable[Asked], cache: Cache) -> Answers:
 
 def _of_table(table: LoadedTable, probes: list[Probe], cache: Cache) -> dict[Probe, Any]:
     def run(new: list[Probe]) -> dict[Probe, Any]:
-        found = table.parts.total(lambda part: enumerate(p.look(part) for p in new), _merge)
-        return {probe: found[number] for number, probe in enumerate(new)}
+        merged = table.parts.total(lambda part: enumerate(p.look(part) for p in new), _merge)
+        return {probe: merged[number] for number, probe in enumerate(new)}
 
     return cache.many(table, probes, run)
 

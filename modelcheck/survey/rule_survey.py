@@ -32,14 +32,14 @@ class Survey:
     note: str | None = None
 
 
-def survey(rules: Sequence[RuleTables], cache: Cache) -> list[Survey]:
+def survey(loaded: Sequence[RuleTables], cache: Cache) -> list[Survey]:
     """One pass over each table serves all the rules. A user's function may take one before it."""
-    for tables in rules:
+    for tables in loaded:
         _require_columns(tables)
-    signs = answers((asked for tables in rules for asked in coding_probes(tables)), cache)
-    surveyors = [_Surveyor(tables, label_columns(tables, signs)) for tables in rules]
-    found = answers((asked for surveyor in surveyors for asked in surveyor.probes()), cache)
-    return [surveyor.survey(found, cache) for surveyor in surveyors]
+    codings = answers((asked for tables in loaded for asked in coding_probes(tables)), cache)
+    surveyors = [_Surveyor(tables, label_columns(tables, codings)) for tables in loaded]
+    answered = answers((asked for surveyor in surveyors for asked in surveyor.probes()), cache)
+    return [surveyor.survey(answered, cache) for surveyor in surveyors]
 
 
 def _require_columns(tables: RuleTables) -> None:
@@ -53,8 +53,8 @@ def _require_columns(tables: RuleTables) -> None:
     weight = [Need(plan.columns.weight, "number")] if plan.columns.weight else []
     _require(data, [*plan.scope.needs, *_plain_needs(plan, plan.models), *weight, *plan.ids])
     if tables.reference and plan.uses_reference:
-        own = _plain_needs(plan, plan.models[:1])
-        _require(tables.reference, [*plan.reference_scope.needs, *own])
+        of_model = _plain_needs(plan, plan.models[:1])
+        _require(tables.reference, [*plan.reference_scope.needs, *of_model])
 
 
 def _plain_needs(plan: RulePlan, models: Sequence[Model]) -> Iterator[Need]:
@@ -101,10 +101,10 @@ class _Surveyor:
         yield from self._precision_probes()
         yield from self._row_probes()
 
-    def survey(self, found: Answers, cache: Cache) -> Survey:
+    def survey(self, answered: Answers, cache: Cache) -> Survey:
         plan, table, columns = self.tables.plan, self.tables.data, self.label_columns
-        data, *reference = (slicing.view(found, cache) for slicing in self._slicings())
-        labels = columns.labels(found, cache) if columns else None
+        data, *reference = (slicing.view(answered, cache) for slicing in self._slicings())
+        labels = columns.labels(answered, cache) if columns else None
         has_label_sets = bool(columns and columns.are_sets)
 
         def moved_back(weeks: int) -> View:
@@ -121,8 +121,8 @@ class _Surveyor:
             next(iter(reference), None),
             labels,
             has_label_sets,
-            any(found[asked] for asked in self._precision_probes()),
-            all(found[asked] for asked in self._row_probes()),
+            any(answered[asked] for asked in self._precision_probes()),
+            all(answered[asked] for asked in self._row_probes()),
             self.tables.first_time,
             note,
         )
@@ -135,8 +135,8 @@ class _Surveyor:
             _require(tables.all_times, scope.needs)
             having = filter(None, [tables.all_times, tables.reference])
             watched = [(t, SliceValues(scope)) for t in having if all(map(t.has, scope.needs))]
-        own = replace(plan.scope, sides=_sides(tables))
-        yield Slicing(plan, tables.data, own, watched, plan.rule.slices)
+        of_data = replace(plan.scope, sides=_sides(tables))
+        yield Slicing(plan, tables.data, of_data, watched, plan.rule.slices)
         if tables.reference and plan.uses_reference:
             yield Slicing(plan, tables.reference, plan.reference_scope)
 

@@ -58,9 +58,9 @@ def _of_matrix(need: Need, width: int, labels: Labels) -> LabelScores:
     are_positions = labels.names == tuple(map(str, range(width)))
     order = labels.listed or (range(width) if are_positions else None)
     if order is None or len(order) != width:
-        found = "`labels` lists" if labels.listed else "the table has the labels"
+        source = "`labels` lists" if labels.listed else "the table has the labels"
         raise ModelcheckError(
-            f"the matrix {need.name!r} has {width:,} columns, and {found} {some(labels.names)}. "
+            f"the matrix {need.name!r} has {width:,} columns, and {source} {some(labels.names)}. "
             "List the label of each column in `labels`, in their order, as `model.classes_` does."
         )
     return LabelScores({code: Input(need, position=n) for n, code in enumerate(order)})
@@ -78,8 +78,8 @@ def _by_pattern(
     named, unclaimed = {}, []
     for need in [*kinds, *table.table.faults]:
         label = _label_in(need.name, str(model.score))
-        is_own = need.kind == "natural" and need.of_baseline == model.apart
-        if not label or not is_own or folded(need.name) in taken:
+        is_of_model = need.kind == "natural" and need.of_baseline == model.apart
+        if not label or not is_of_model or folded(need.name) in taken:
             continue
         # A column of no known label is a score too, unless it is the other model's.
         of_other = any(labels.find(_label_in(need.name, other)) is not None for other in others)

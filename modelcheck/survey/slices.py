@@ -37,23 +37,26 @@ class Slicing:
     def probes(self) -> list[Asked]:
         return [*filter(None, [self._values, self._times]), *self.watched]
 
-    def view(self, found: Answers, cache: Cache) -> View:
+    def view(self, answered: Answers, cache: Cache) -> View:
         """Rules that cut a table alike get the very same Slices, and so share their batches."""
         by, expected = self.scope.by, None
         keys = cache.one(self.table, "no keys", lambda: Combinations(()))
-        if own := self._values:
+        if probe := self._values:
             named = tuple(tuple(_spelt(key[need.name]) for need in by) for key in self.listed)
             schema = {str(position): pl.String for position in range(len(by))}
             wanted = pl.concat(
-                [pl.DataFrame(named, schema, orient="row"), *(found[p].frame for p in self.watched)]
+                [
+                    pl.DataFrame(named, schema, orient="row"),
+                    *(answered[p].frame for p in self.watched),
+                ]
             )
             keys = cache.one(
                 self.table,
-                (own[1], named, *(found[asked] for asked in self.watched)),
-                lambda: Combinations.of(by, pl.concat([found[own].frame, wanted])),
+                (probe[1], named, *(answered[asked] for asked in self.watched)),
+                lambda: Combinations.of(by, pl.concat([answered[probe].frame, wanted])),
             )
             expected = np.unique(keys.numbers(wanted)) if len(wanted) else None
-        times = found[self._times] if self._times else set()
+        times = answered[self._times] if self._times else set()
         key = self.scope, keys, self.plan.suite.timezone
         return View(
             self.table, cache.one(self.table, key, lambda: self._slices(keys, times)), expected
@@ -75,9 +78,9 @@ class Slicing:
         if not scope.every:
             return Slices(scope, keys)
         if scope.span:
-            found = windows.inside(*scope.span, scope.every, timezone)
-            span = (int(found.edges[0]), int(found.edges[-1])) if found.names else (0, 0)
-            return Slices(replace(scope, span=span), keys, found)
+            complete = windows.inside(*scope.span, scope.every, timezone)
+            span = (int(complete.edges[0]), int(complete.edges[-1])) if complete.names else (0, 0)
+            return Slices(replace(scope, span=span), keys, complete)
         if not times:
             return Slices(scope, keys, windows.Windows((), np.zeros(0, int)))
         return Slices(scope, keys, windows.covering(min(times), max(times), scope.every, timezone))

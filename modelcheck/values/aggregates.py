@@ -16,8 +16,10 @@ def aggregated(check: Check, slices: RuleValues) -> RuleValues:
     judged, fewest = slices.judged, 1 if check.aggregate == "average" else 2
 
     def first(reasons: Reasons) -> Reasons:
-        found = (n for n in judged.tolist() if n in reasons)
-        return next(({0: f"in {named(slices.slice_names[n])}, {reasons[n]}"} for n in found), {})
+        positions = (n for n in judged.tolist() if n in reasons)
+        return next(
+            ({0: f"in {named(slices.slice_names[n])}, {reasons[n]}"} for n in positions), {}
+        )
 
     def aggregate(values: Array) -> Array:
         if len(values := values[judged]) < fewest:

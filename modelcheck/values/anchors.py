@@ -19,17 +19,17 @@ from modelcheck.values.usual import PastSpan, medians
 def compared(own: RuleValues, measured: MeasuredRule, label: str | None) -> RuleValues:
     """The values, each with what it is compared to."""
     bound, survey = measured.bound, measured.survey
-    found, anchor = measured.measurements[bound.own[label]], survey.plan.rule.check.anchor
+    measurement, anchor = measured.measurements[bound.own[label]], survey.plan.rule.check.anchor
     if bound.fits and not bound.distances:
         ((view, counts, *_),) = bound.fits
         own = _with_doubts_of_reference(own, survey, Completeness(view, counts, survey.labels))
     if anchor == "baseline":
-        completeness = Completeness(survey.data, found.counts, survey.labels)
-        values, reasons = own_values(found, completeness, which=1)
+        completeness = Completeness(survey.data, measurement.counts, survey.labels)
+        values, reasons = own_values(measurement, completeness, which=1)
         doubts = {n: f"for the baseline, {why}" for n, why in reasons.items()}
         return _anchored(own, values[own.shown], by_position(doubts, own.shown))
     if anchor == "overall":
-        return _against_overall(own, survey, found)
+        return _against_overall(own, survey, measurement)
     if anchor == "reference":
         return _against_reference(own, survey, measured.measurements[bound.reference[label]])
     if anchor == "usual":
@@ -39,9 +39,9 @@ def compared(own: RuleValues, measured: MeasuredRule, label: str | None) -> Rule
     return own
 
 
-def _past_span(survey: Survey, view: View, found: Measurement) -> PastSpan:
-    completeness = Completeness(view, found.counts, survey.labels)
-    return PastSpan(own_values(found, completeness)[0], completeness)
+def _past_span(survey: Survey, view: View, measurement: Measurement) -> PastSpan:
+    completeness = Completeness(view, measurement.counts, survey.labels)
+    return PastSpan(own_values(measurement, completeness)[0], completeness)
 
 
 def _against_usual(own: RuleValues, survey: Survey, spans: Sequence[PastSpan]) -> RuleValues:
@@ -79,9 +79,12 @@ def _anchored(own: RuleValues, compared_to: Array, reasons: Reasons) -> RuleValu
     return replace(own, compared_to=compared_to, undefined=reasons | own.undefined)
 
 
-def _against_overall(own: RuleValues, survey: Survey, found: Measurement) -> RuleValues:
-    value, view = found.values(which=1)[0], View(survey.data.table, survey.data.slices.unsliced)
-    whole = Completeness(view, found.counts.pooled, survey.labels)
+def _against_overall(own: RuleValues, survey: Survey, measurement: Measurement) -> RuleValues:
+    value, view = (
+        measurement.values(which=1)[0],
+        View(survey.data.table, survey.data.slices.unsliced),
+    )
+    whole = Completeness(view, measurement.counts.pooled, survey.labels)
     reasons = whole.too_many_missing(survey.plan.rule.allow_missing) or whole.invalid_values()
     if not reasons and not np.isnan(value):
         return _anchored(own, np.full(len(own.slice_names), value), {})
@@ -89,10 +92,10 @@ def _against_overall(own: RuleValues, survey: Survey, found: Measurement) -> Rul
     return _anchored(own, own.compared_to, dict.fromkeys(range(len(own.slice_names)), why))
 
 
-def _against_reference(own: RuleValues, survey: Survey, found: Measurement) -> RuleValues:
+def _against_reference(own: RuleValues, survey: Survey, measurement: Measurement) -> RuleValues:
     assert survey.reference
-    completeness = Completeness(survey.reference, found.counts, survey.labels)
-    values, reasons = own_values(found, completeness)
+    completeness = Completeness(survey.reference, measurement.counts, survey.labels)
+    values, reasons = own_values(measurement, completeness)
     theirs = partners(survey.data.slices, survey.reference.slices)[own.shown]
     anchored = _with_doubts_of_reference(own, survey, completeness, reasons)
     return replace(
@@ -114,10 +117,8 @@ def _with_doubts_of_reference(
     if reasons is None and (check.estimated or check.metric.tally.traits.pools_reference):
         # It was fitted on all the reference's slices together, so a fault in any of them counts.
         view = View(completeness.view.table, completeness.view.slices.unsliced)
-        completeness, theirs = (
-            Completeness(view, completeness.counts.pooled, survey.labels),
-            np.zeros_like(theirs),
-        )
+        completeness = Completeness(view, completeness.counts.pooled, survey.labels)
+        theirs = np.zeros_like(theirs)
         undefined = {0: "there are no such rows"} if completeness.empty[0] else {}
 
     def told(reasons: Reasons) -> Reasons:

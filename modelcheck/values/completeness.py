@@ -132,10 +132,10 @@ class Completeness:
         return by_key.reshape(counts.shape)
 
     def _with_unknown_keys(self, counts: Array) -> Array:
-        own = counts.reshape(-1, self.slices.width, *counts.shape[1:])
-        by_key = own.copy()
+        given = counts.reshape(-1, self.slices.width, *counts.shape[1:])
+        by_key = given.copy()
         for unknown, matches in self._matches.items():
-            by_key[matches] += own[unknown]
+            by_key[matches] += given[unknown]
         return by_key.reshape(counts.shape)
 
     @cached_property

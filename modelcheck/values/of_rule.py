@@ -62,16 +62,20 @@ def values_of(measured: MeasuredRule) -> RuleValues:
 
 def _of_label(measured: MeasuredRule, label: str | None, completeness: Completeness) -> RuleValues:
     bound, survey, shown = measured.bound, measured.survey, completeness.shown
-    found = measured.measurements[bound.own[label]]
+    measurement = measured.measurements[bound.own[label]]
     values, undefined = (
-        _distances(measured, completeness) if bound.distances else own_values(found, completeness)
+        _distances(measured, completeness)
+        if bound.distances
+        else own_values(measurement, completeness)
     )
     missing = completeness.too_many_missing(survey.plan.rule.allow_missing)
     if not survey.plan.metric.counts_rows:
         missing |= dict.fromkeys(
             np.flatnonzero(completeness.required_but_empty).tolist(), "this slice has no rows"
         )
-    support = found.counts.support(survey.plan.metric.support, found.comparison.own.label)
+    support = measurement.counts.support(
+        survey.plan.metric.support, measurement.comparison.own.label
+    )
     beside = np.full(len(values), np.nan)
     if bound.measured:
         labelled = measured.measurements[bound.measured[label]]
@@ -81,7 +85,7 @@ def _of_label(measured: MeasuredRule, label: str | None, completeness: Completen
         if label is None
         else [{**key, "label": label} for key in completeness.slice_names],
         value=values[shown],
-        rows=found.counts.rows[shown],
+        rows=measurement.counts.rows[shown],
         support=support[shown],
         compared_to=np.full(len(shown), np.nan),
         measured=beside[shown],
@@ -89,8 +93,10 @@ def _of_label(measured: MeasuredRule, label: str | None, completeness: Completen
         skipped=_skipped(survey, completeness, support[shown]),
         missing=by_position(missing, shown),
         undefined=by_position(undefined, shown),
-        note=_note(measured, found, values, shown),
-        constants=[own[shown] for own in _constants(found)] if label is None else (),
+        note=_note(measured, measurement, values, shown),
+        constants=[constant[shown] for constant in _constants(measurement)]
+        if label is None
+        else (),
     )
 
 
@@ -145,18 +151,22 @@ def _no_slices(survey: Survey) -> str:
     return "no row matches, or none has a time" if rule.every else "no row matches"
 
 
-def _constants(found: Measurement) -> Iterator[Array]:
-    statistic, subset = found.comparison.own, found.comparison.subset
+def _constants(measurement: Measurement) -> Iterator[Array]:
+    statistic, subset = measurement.comparison.own, measurement.comparison.subset
     if statistic.metric.chance is not None:
-        yield np.full(len(found.counts.rows), statistic.metric.chance)
+        yield np.full(len(measurement.counts.rows), statistic.metric.chance)
     elif subset.slices.size * subset.classes <= FEW_LABEL_COUNTS:
         tally = statistic.aggregation.tally
-        yield from map(statistic.values, tally.constant_predictions(found.totals[0], found.counts))
+        yield from map(
+            statistic.values, tally.constant_predictions(measurement.totals[0], measurement.counts)
+        )
 
 
-def _note(measured: MeasuredRule, found: Measurement, values: Array, shown: Array) -> Note | None:
+def _note(
+    measured: MeasuredRule, measurement: Measurement, values: Array, shown: Array
+) -> Note | None:
     """What helps to read each result. It is worked out only for those that are asked about."""
-    bound, counts, notes = measured.bound, found.counts, list[Note]()
+    bound, counts, notes = measured.bound, measurement.counts, list[Note]()
     if counts.fixed is not None and counts.broken is not None:
         fixed, broken = counts.fixed.astype(int), counts.broken.astype(int)
         notes.append(
@@ -165,8 +175,8 @@ def _note(measured: MeasuredRule, found: Measurement, values: Array, shown: Arra
             )
         )
     candidates = [
-        measured.measurements[own]
-        for own in bound.distances or [bound.explanation or found.comparison]
+        measured.measurements[c]
+        for c in bound.distances or [bound.explanation or measurement.comparison]
     ]
     tallies = [c.comparison.own.aggregation for c in candidates]
     of_tallies = [
@@ -174,7 +184,7 @@ def _note(measured: MeasuredRule, found: Measurement, values: Array, shown: Arra
     ]
     if all(of_tallies):
         # Of several distances, the one that is nearest to their median tells what moved.
-        gaps = [abs(own.values() - values) for own in candidates] if bound.distances else [values]
+        gaps = [abs(c.values() - values) for c in candidates] if bound.distances else [values]
         nearest = np.nan_to_num(gaps, nan=np.inf).argmin(axis=0)
         notes.append(lambda n, missed: of_tallies[nearest[n]](n, missed))
     if counts.dropped.words:
@@ -183,12 +193,12 @@ def _note(measured: MeasuredRule, found: Measurement, values: Array, shown: Arra
         notes.append(lambda n, missed: bound.survey.note)
 
     def note(position: int, missed: bool) -> str | None:
-        return "; ".join(filter(None, (own(shown[position], missed) for own in notes))) or None
+        return "; ".join(filter(None, (tell(shown[position], missed) for tell in notes))) or None
 
     return note if notes else None
 
 
 def _words(words: Mapping[str, Array], number: int) -> str | None:
-    if not (found := sorted(word for word, rows in words.items() if rows[number])):
+    if not (held := sorted(word for word, rows in words.items() if rows[number])):
         return None
-    return f"it counted {some(found)} as no value; the key `missing` lists the words that are"
+    return f"it counted {some(held)} as no value; the key `missing` lists the words that are"

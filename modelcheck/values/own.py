@@ -12,15 +12,15 @@ MOST_STRAYS = 0.01  # the share of an estimate's scores that may lie far outside
 
 
 def own_values(
-    found: Measurement, completeness: Completeness, which: int = 0
+    measurement: Measurement, completeness: Completeness, which: int = 0
 ) -> tuple[Array, Reasons]:
     """`which` is 0 for the rule's own statistic, and 1 for the baseline's."""
-    statistic, counts = found.comparison.statistics[which], found.counts
-    metric, values = statistic.metric, found.values(which)
+    statistic, counts = measurement.comparison.statistics[which], measurement.counts
+    metric, values = statistic.metric, measurement.values(which)
     is_empty = (counts.rows == 0) & (not metric.counts_rows)
     why = metric.undefined or "it has no finite value on these rows"
     causes = [(np.isnan(values), f"{metric.name} is undefined: {why}")]
-    for fault, slices in statistic.faults(found.totals[which]).items():
+    for fault, slices in statistic.faults(measurement.totals[which]).items():
         causes.append((slices, f"{metric.name} is undefined: {fault}"))
     if counts.weight is not None:
         is_extreme = ~((counts.weight < LARGEST_WEIGHT) & (counts.weight > 1 / LARGEST_WEIGHT))

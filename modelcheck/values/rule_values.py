@@ -43,30 +43,32 @@ def one_after_another(labels: Sequence[RuleValues]) -> RuleValues:
     """The values of several labels as those of one rule."""
     if len(labels) == 1:
         return labels[0]
-    size, notes = len(labels[0].slice_names), [own.note for own in labels]
+    size, notes = len(labels[0].slice_names), [values.note for values in labels]
 
     def joined(name: str) -> Array:
-        return np.concatenate([getattr(own, name) for own in labels])
+        return np.concatenate([getattr(values, name) for values in labels])
 
-    def reasons(name: str) -> Reasons:
-        each = enumerate(getattr(own, name) for own in labels)
-        return {n * size + position: why for n, own in each for position, why in own.items()}
+    def shifted(name: str) -> Reasons:
+        by_label = enumerate(getattr(values, name) for values in labels)
+        return {
+            n * size + position: why for n, reasons in by_label for position, why in reasons.items()
+        }
 
     def note(position: int, missed: bool) -> str | None:
-        own = notes[position // size]
-        return own(position % size, missed) if own else None
+        tell = notes[position // size]
+        return tell(position % size, missed) if tell else None
 
     return replace(
         labels[0],
-        slice_names=[key for own in labels for key in own.slice_names],
+        slice_names=[name for values in labels for name in values.slice_names],
         value=joined("value"),
         rows=joined("rows"),
         support=joined("support"),
         compared_to=joined("compared_to"),
         measured=joined("measured"),
-        skipped=reasons("skipped"),
-        missing=reasons("missing"),
-        undefined=reasons("undefined"),
+        skipped=shifted("skipped"),
+        missing=shifted("missing"),
+        undefined=shifted("undefined"),
         note=note if any(notes) else None,
         constants=(),
     )

@@ -33,7 +33,7 @@ def judge(
     """`outcomes` has one entry, or with `for_each`, one under each column."""
     results: list[Result] = []
     inexcusable: set[int] = set()  # the positions that `allow_failing` does not cover
-    holes: list[
+    empty_spans: list[
         tuple[SliceName, SliceName, str]
     ] = []  # a column, the window of it that is empty, and why
     unchecked: list[Result] = []
@@ -46,24 +46,24 @@ def judge(
                 errors.append(str(outcome))
                 unchecked[-1] = unchecked[-1]._replace(severity="error")
             continue
-        own, missing = _judged(rule, outcome, key)
+        of_plan, missing = _judged(rule, outcome, key)
         inexcusable.update(len(results) + position for position in missing)
-        results += own
-        notes += notes_on(rule, outcome.values, own)
+        results += of_plan
+        notes += notes_on(rule, outcome.values, of_plan)
         if outcome.values.empty_span:
-            holes.append((key, *outcome.values.empty_span))
-        elif all(result.status == "skipped" for result in own):
+            empty_spans.append((key, *outcome.values.empty_span))
+        elif all(result.status == "skipped" for result in of_plan):
             unchecked.append(
                 _unchecked(rule, key, "every slice was skipped, so nothing was checked")
             )
 
     results = _within_allowance(rule, results, inexcusable)
-    unwaived = waived(rule, list(results), timezone, now)[0] if holes else []
-    for key, window, reason in holes:
+    unwaived = waived(rule, list(results), timezone, now)[0] if empty_spans else []
+    for key, window, reason in empty_spans:
         if not _fails_in(key | window, unwaived):  # `rows` may fail there by itself
             has_windows = not (rule.check.aggregate or rule.sequential)
-            hole = _unchecked(rule, key | window if has_windows else key, reason)
-            results = [*(result for result in results if result.slice != hole.slice), hole]
+            empty = _unchecked(rule, key | window if has_windows else key, reason)
+            results = [*(result for result in results if result.slice != empty.slice), empty]
     results += unchecked
     covered = matching(
         [entry.slice for entry in rule.slice_limits],
@@ -87,7 +87,7 @@ def _judged(rule: Rule, evidence: Evidence, key: SliceName) -> tuple[list[Result
     if rule.check.aggregate and values.slice_names:
         values = aggregated(rule.check, values)
     values = (
-        replace(values, slice_names=[key | own for own in values.slice_names]) if key else values
+        replace(values, slice_names=[key | name for name in values.slice_names]) if key else values
     )
     if rule.sequential and evidence.intervals:
         return sequential_results(rule, values, evidence.intervals)

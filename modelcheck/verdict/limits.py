@@ -55,14 +55,14 @@ def numbers_of(rule: Rule, values: RuleValues) -> list[Array]:
     """For each limit, its number in each result. Where `limits` overlap, the strictest holds."""
     limits = rule.check.limits
     numbers = [limit.number + limit.share_of_rows * values.rows for limit in limits]
-    own, strictest = (
+    of_slices, strictest = (
         np.full(len(values.slice_names), np.nan),
         np.fmin if "<" in limits[0].operator else np.fmax,
     )
     covered = matching([entry.slice for entry in rule.slice_limits], values.slice_names)
     for entry, positions in zip(rule.slice_limits, covered, strict=True):
-        own[positions] = strictest(own[positions], entry.limit)
-    return [np.where(np.isnan(own), plain, own) for plain in numbers]
+        of_slices[positions] = strictest(of_slices[positions], entry.limit)
+    return [np.where(np.isnan(of_slices), plain, of_slices) for plain in numbers]
 
 
 def thresholds_of(rule: Rule, values: RuleValues, numbers: Sequence[Array]) -> list[Array]:

@@ -19,11 +19,13 @@ NO_INTERVAL = "no interval can be formed: the value rests on too few independent
 def results_of(rule: Rule, values: RuleValues, intervals: Intervals | None) -> list[Result]:
     """There may be a million, so only the exceptions are handled one by one."""
     numbers, value = numbers_of(rule, values), values.value
-    own: Iterable[Interval | None] = repeat(None)
-    differences = own
+    of_values: Iterable[Interval | None] = repeat(None)
+    differences = of_values
     if intervals:
         met, missed, doubts = by_interval(rule, values, numbers, intervals)
-        own = _pairs((np.where(np.isnan(value), np.nan, intervals.value[0]), intervals.value[1]))
+        of_values = _pairs(
+            (np.where(np.isnan(value), np.nan, intervals.value[0]), intervals.value[1])
+        )
         differences = _pairs(intervals.difference) if intervals.difference else differences
     else:
         met, missed, doubts = by_value(rule, values, numbers)
@@ -54,7 +56,7 @@ def results_of(rule: Rule, values: RuleValues, intervals: Intervals | None) -> l
         values.rows.astype(int).tolist(),
         values.support.round().astype(int).tolist(),
         reasons.tolist(),
-        own,
+        of_values,
         _numbers(values.compared_to),
         differences,
         zip(*map(_numbers, thresholds_of(rule, values, numbers)), strict=False),
