@@ -16,6 +16,7 @@ from worlds import (
     Design,
     applies,
     declared,
+    is_quantile,
     is_resampled,
     no_worse_than,
     simulated,
@@ -44,6 +45,21 @@ def misses(metrics, keys, paired):
 def held(metrics, keys, paired=False):
     """The share of the intervals that hold the truth, for each metric that mostly gets one."""
     return {metric: 1 - sides.sum() for metric, sides in misses(metrics, keys, paired).items()}
+
+
+def averages_held(metrics, world, slices, rows, trials, seed):
+    """The share of the intervals of `average(...)` that hold what it comes to over all trials."""
+    table = simulated(world, Design(), slices * rows, trials, seed)["data"]
+    rules = [{"check": f"average({metric}) >= 0.5", "by": "fold"} for metric in metrics]
+    found = []
+    for trial in range(trials):
+        data = {name: column.reshape(trials, -1)[trial] for name, column in table.items()}
+        data["fold"] = np.arange(slices).repeat(rows)
+        results = modelcheck.evaluate(rules, data, confidence=0.95).results
+        found.append([(x.value, *x.interval) if x.interval else [np.nan] * 3 for x in results])
+    value, lower, upper = np.transpose(found)
+    truth = np.nanmean(value, axis=1, keepdims=True)
+    return ((lower <= truth) & (truth <= upper)).sum(axis=1) / np.isfinite(value).sum(axis=1)
 
 
 def passing(report):
@@ -100,23 +116,31 @@ def trials_for(rows, resampled, effort):
     return int(effort * (max(50_000 // rows, 100) if resampled else max(400_000 // rows, 600)))
 
 
+def method(metric, design):
+    if is_resampled(metric, design):
+        return "bootstrap"
+    return "order statistics" if is_quantile(metric) else "closed form"
+
+
 def measure_coverage(name, seed, effort):
     world = WORLDS[name]
     for rows in world.sizes:
         cells = {metric: {} for metric in world.metrics}
         for number, (title, design) in enumerate(DESIGNS.items()):
             for resampled in (False, True):
-                chosen = [m for m in cells if is_resampled(m) == resampled and applies(m, design)]
+                chosen = [
+                    m for m in cells if is_resampled(m, design) == resampled and applies(m, design)
+                ]
                 if chosen:
                     trials = trials_for(rows, resampled, effort)
                     keys = simulated(world, design, rows, trials, [seed, rows, number])
                     for metric, share in held(chosen, keys, design.paired).items():
                         cells[metric][title] = share, share < 0.93 - chance(0.93, trials)
+                        yield method(metric, design), *cells[metric][title]
         print()
         show(f"{name}, {rows:,} rows", DESIGNS)
         for metric, row in cells.items():
             show(metric, (marked(*row[title]) if title in row else "" for title in DESIGNS))
-            yield from ((is_resampled(metric), *cell) for cell in row.values())
 
 
 GATES = {
@@ -147,6 +171,18 @@ def measure_gates(seed, effort):
             yield from missed
 
 
+def measure_averages(seed, effort):
+    trials, sizes = int(400 * effort), [(5, 200), (50, 40)]
+    print()
+    show("average(...)", (f"{slices} of {rows}" for slices, rows in sizes))
+    for name, metrics in GATES.items():
+        columns = [averages_held(metrics, WORLDS[name], *size, trials, seed) for size in sizes]
+        for metric, *shares in zip(metrics, *columns, strict=True):
+            missed = [share < 0.93 - chance(0.93, trials) for share in shares]
+            show(f"{name}: {metric}", map(marked, shares, missed))
+            yield from missed
+
+
 def marked(figure, missed):
     return f"{'!' if missed else ''}{figure:.1%}"
 
@@ -159,15 +195,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--effort", type=float, default=1, help="multiplies the number of trials")
-    parser.add_argument("--only", choices=[*WORLDS, "gates"])
+    parser.add_argument("--only", choices=[*WORLDS, "gates", "averages"])
     given = parser.parse_args()
     names = [name for name in WORLDS if given.only in (None, name)]
     cells = [cell for name in names for cell in measure_coverage(name, given.seed, given.effort)]
     missed = [miss for _, _, miss in cells]
     if given.only in (None, "gates"):
         missed += measure_gates(given.seed, given.effort)
-    for resampled, kind in enumerate(("closed form", "resampled")):
-        if shares := [share for own, share, _ in cells if own == resampled]:
+    if given.only in (None, "averages"):
+        missed += measure_averages(given.seed, given.effort)
+    for kind in ("closed form", "order statistics", "bootstrap"):
+        if shares := [share for own, share, _ in cells if own == kind]:
             below, inside, above = np.bincount(
                 np.digitize(shares, [0.93, 0.97 + 1e-9]), minlength=3
             )

@@ -58,8 +58,13 @@ def declared(metric):
     return catalogue()[metric.split("(")[0]]
 
 
-def is_resampled(metric):
-    return not declared(metric).tally.traits.influence
+def is_quantile(metric):
+    return declared(metric).tally.tail({}) is not None
+
+
+def is_resampled(metric, design):
+    is_ordered = is_quantile(metric) and not design.paired
+    return not (declared(metric).tally.traits.influence or is_ordered)
 
 
 def no_worse_than(metric, limit):

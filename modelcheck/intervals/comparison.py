@@ -14,6 +14,7 @@ from modelcheck.measure.quantiles import QuantileMoments
 from modelcheck.tallies import OTHER, OWN, Contrast
 
 MILD_SKEW = 0.16  # below it, two models' difference gets the usual even interval, such as DeLong's
+MILD_CURVATURE = 0.25  # of a half-width; so much is within the lean that every interval has
 OUT_OF_SCALE = 10  # if no row differs, an unseen one may lie so many times as far off as the limit
 ONE_STANDARD_ERROR = 0.6827  # the level of an interval that reaches so far
 ROUNDING = 1e-10  # a standard error below this share of the value or the limit is none
@@ -33,6 +34,7 @@ class ComparisonIntervals:
             variation = self._variation(size.behind_value(), OTHER if side else OWN)
             if (ends := self._of_quantile(level, side)) is None:
                 down, up = wilson.half_widths(variation, level, room)
+                down, up = np.array([down, up]) + self._curvature(variation, level, side)
             else:
                 down, up = value - ends[0], ends[1] - value
                 variation = replace(variation, varying=np.where(down + up > 0, np.inf, 0))
@@ -65,7 +67,9 @@ class ComparisonIntervals:
                 room = (np.full(len(own), high - low),) * 2
                 mild, telling = MILD_SKEW, (1, -1)
             variation = self._variation(units, (1, -factor), telling)
-            widths = wilson.half_widths(variation, level, room, mild)
+            widths = np.array(wilson.half_widths(variation, level, room, mild))
+            # The other value's curvature is taken to be of the same size, and to go either way.
+            widths += self._curvature(self._variation(units, OWN), level, 0).max(axis=0)
             scale = np.maximum(*(self._scale(x, variation, self.limit) for x in (own, other)))
             least = _unseen(variation, size, level) * (1 if high - low < np.inf else scale)
             down, up = np.hypot(np.hypot(widths, least), self._from_reference((1, -factor), level))
@@ -94,6 +98,20 @@ class ComparisonIntervals:
         with np.errstate(all="ignore"):
             lower, upper = wilson.shares_around(own.q, own.rows, own.freedom, level)
             return own.at(lower, -1), own.at(upper, 1)
+
+    def _curvature(self, variation: Variation, level: float, side: int) -> Array:
+        """How much further down and up a plugin's formula goes than its gradient foretells.
+
+        A square near 0 or a step does. Where the formula is flat its gradient tells nothing, so
+        the result is NaN.
+        """
+        statistic, value = self.found.comparison.statistics[side], self.found.values(side)
+        if not (statistic.metric.plugin and statistic.metric.tally.traits.influence):
+            return np.zeros((2, 1))
+        reach = wilson.normal_quantile(level) * np.sqrt(variation.variance)
+        moves = statistic.after_steps(self.found.totals[side], reach) - value
+        beyond = np.array([-np.fmin(*moves), np.fmax(*moves)]) - reach
+        return np.where(beyond <= MILD_CURVATURE * reach + ROUNDING * abs(value), 0, beyond)
 
     def _from_reference(self, contrast: Contrast, level: float) -> Array | float:
         """How far an estimate may be off because the scores' meaning was learnt from a sample."""

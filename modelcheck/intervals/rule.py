@@ -7,7 +7,7 @@ import numpy as np
 from modelcheck.arrays import Array
 from modelcheck.intervals.comparison import ComparisonIntervals
 from modelcheck.intervals.wilson import Ends
-from modelcheck.intervals.windows import Spread
+from modelcheck.intervals.windows import Bounds, Spread
 from modelcheck.measure import MeasuredRule
 from modelcheck.measure.binder import ByLabel
 from modelcheck.measure.fit import partners
@@ -116,7 +116,8 @@ class _AggregateIntervals:
 
     def value(self, level: float) -> Ends:
         if self._kind == "average":
-            return self._of_mean(self.slices.values.value, self.slices.value(level))
+            bounds = self.slices.measured.rule.survey.plan.metric.bounds
+            return self._of_mean(self.slices.values.value, self.slices.value(level), bounds)
         return self._of_extremes(self.slices.value(self._simultaneous(level)))
 
     def difference(self, level: float, factor: float) -> Ends:
@@ -136,7 +137,7 @@ class _AggregateIntervals:
     def _simultaneous(self, level: float) -> float:
         return 1 - (1 - level) / max(len(self.slices.values.judged), 1)
 
-    def _of_mean(self, centres: Array, ends: Ends) -> Ends:
+    def _of_mean(self, centres: Array, ends: Ends, bounds: Bounds = (-np.inf, np.inf)) -> Ends:
         """The half-widths of independent slices add up as variances do. Others add up in full."""
         plan, judged = self.slices.measured.plan, self.slices.values.judged
         check = plan.rule.check
@@ -145,7 +146,10 @@ class _AggregateIntervals:
         if not len(judged):
             return np.array([np.nan]), np.array([np.nan])
         down, up = (np.linalg.norm((end - centres)[judged], power) / len(judged) for end in ends)
-        return np.array([centres[judged].mean() - down]), np.array([centres[judged].mean() + up])
+        # A mean of many slices is less lopsided than each of them, so its short side grows.
+        down, up = np.maximum([down, up], (down + up - abs(up - down) / np.sqrt(len(judged))) / 2)
+        mean = centres[judged].mean(keepdims=True)
+        return np.maximum(mean - down, bounds[0]), np.minimum(mean + up, bounds[1])
 
     def _of_extremes(self, ends: Ends) -> Ends:
         """The least and the most that a gap or ratio can be, if each slice is in its interval."""

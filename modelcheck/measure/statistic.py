@@ -1,7 +1,7 @@
 """From a tally's totals to a metric's values, and to their gradient."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -70,6 +70,28 @@ class Statistic:
                 slopes = np.where(np.isfinite(slopes), slopes, 0)
                 gradient[name] = self._unchosen(slopes, totals.sums[name].shape)
         return gradient
+
+    def after_steps(self, totals: Totals, change: Array) -> Array:
+        """What the value becomes where, by its gradient, it would be `change` lower and higher.
+
+        The sum with the steepest slope takes the step. It is NaN where the formula is flat.
+        """
+        slices = len(self.values(totals))
+        slopes = {
+            n: x.reshape(slices, -1) for n, x in self.gradient(totals).items() if n != "weight"
+        }
+        every = np.hstack([np.zeros((slices, 1)), *slopes.values()])
+        is_steepest = np.arange(every.shape[1]) == abs(every).argmax(axis=1, keepdims=True)
+        steps = np.where(is_steepest, change[:slices, None] / every, 0)
+        ends = np.cumsum([1, *(own.shape[1] for own in slopes.values())])
+        by_sum = dict(zip(slopes, np.hsplit(steps, ends[:-1])[1:], strict=True))
+
+        def moved(sign: int) -> Array:
+            sums = totals.sums
+            own = {n: sums[n] + sign * step.reshape(sums[n].shape) for n, step in by_sum.items()}
+            return self.values(replace(totals, sums={**sums, **own}))
+
+        return np.where(is_steepest[:, 0], np.nan, [moved(-1), moved(1)])
 
     @property
     def is_quantile(self) -> bool:

@@ -73,11 +73,16 @@ def test_the_simulation_has_every_metric_with_an_interval(sim):
 
 @pytest.mark.parametrize("design", ["plain", "weighted", "clustered", "paired"])
 @pytest.mark.parametrize(
-    "name", ["two classes", "AUC 0.97", "5% positives", "four classes", "amounts", "searches"]
+    "name",
+    ["two classes", "AUC 0.97", "5% positives", "four classes", "amounts", "searches", "attempts"],
 )
 def test_closed_forms_hold_the_truth(sim, name, design):
     world, design = sim.WORLDS[name], sim.DESIGNS[design]
-    metrics = [m for m in world.metrics if not sim.is_resampled(m) and sim.applies(m, design)]
+    metrics = [
+        m
+        for m in world.metrics
+        if sim.method(m, design) == "closed form" and sim.applies(m, design)
+    ]
     if not metrics:  # a ranking takes no weights, so try it on few clusters instead
         metrics, design = world.metrics, sim.DESIGNS["30 clusters"]
     shares = sim.held(metrics, sim.simulated(world, design, world.sizes[0], 500, 0), design.paired)
@@ -108,6 +113,16 @@ def test_quantiles_hold_the_truth(sim, design):
     )
     assert [*shares] == metrics
     assert all(0.93 <= share <= 0.975 for share in shares.values()), shares
+
+
+def test_an_average_of_many_small_slices_holds_the_truth(sim):
+    shares = sim.averages_held(["accuracy", "roc_auc"], sim.WORLDS["AUC 0.97"], 50, 40, 200, 0)
+    assert min(shares) >= 0.93
+
+
+def test_an_average_of_one_slice_has_its_interval():
+    data = repeated(y_true=[1, 1], y_pred=[1, 0], g=[1, 1], times=[19, 1])
+    assert interval("average(recall)", data, by="g") == pytest.approx(interval("recall", data))
 
 
 def test_a_challenger_at_the_margin_seldom_passes(sim):
