@@ -5,6 +5,7 @@ import pytest
 from checking import only, results, scratch_catalogue  # noqa: F401
 
 import modelcheck
+from modelcheck.metrics.registry import CATALOGUE
 from modelcheck.tallies import ConfusionCounts
 
 pytestmark = pytest.mark.usefixtures("scratch_catalogue")
@@ -65,7 +66,9 @@ def test_the_upper_end_is_seldom_below_the_truth(of_bias, bias):
 @pytest.mark.parametrize("limit", ["0.5", "baseline", "overall"])
 @pytest.mark.parametrize("average", ["", "(average=macro)"])
 def test_a_smooth_formula_gets_the_interval_of_a_built_in_one(limit, average):
-    @modelcheck.metric(ConfusionCounts(), better="higher", bounds=(0, 1), per_label=True)
+    like_f1 = {"bounds": (0, 1), "per_label": True, "support": CATALOGUE["f1"].support}
+
+    @modelcheck.metric(ConfusionCounts(), better="higher", **like_f1)
     def own(tp, fp, fn):
         return 2 * tp / (2 * tp + fp + fn)
 
