@@ -15,7 +15,7 @@ MOST_CACHED_CELLS = 100_000_000
 
 @dataclass(frozen=True)
 class Cache:
-    """A key is always the very value that the computation is given, so none can be too weak."""
+    """A key must hold everything that its computation depends on, apart from the table."""
 
     _tables: OrderedDict[Hashable, tuple[Any, int]] = field(default_factory=OrderedDict)
     _computed: WeakKeyDictionary[Any, dict[Any, Any]] = field(default_factory=WeakKeyDictionary)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from modelcheck.arrays import ODD, Array, Groups
+from modelcheck.arrays import Array, Groups
 from modelcheck.measure import BoundRule, Statistic
 from modelcheck.parts import Local
 from modelcheck.read import LoadedTable
 from modelcheck.results import RuleReport
-from modelcheck.rows import Batch, Part
+from modelcheck.rows import Batch, Part, paired
 from modelcheck.rows.inputs import read
 from modelcheck.tallies import Rows
 from modelcheck.verdict import is_too_low
@@ -48,8 +48,8 @@ class _Marks(NamedTuple):
     """What one test finds in some rows."""
 
     at_fault: Array
-    # For repeats, each row's value in its slice, and whether the row may repeat an earlier one.
-    keys: Array | None = None
+    # For repeats, a fingerprint of each row's value and slice, and whether the row may be one.
+    fingerprints: Array | None = None
     may_repeat: Array | None = None
 
 
@@ -59,8 +59,8 @@ def searches(report: RuleReport, plans: Sequence[BoundRule]) -> list[Search]:
     by_column: dict[str | None, Search] = {}
     numbers: dict[str | None, dict[frozenset[tuple[str, str | None]], int]] = {}
     for result in report.results if listing else ():
-        key = dict(result.slice)
-        column = key.pop("column", None) if report.rule.for_each else None
+        name = dict(result.slice)
+        column = name.pop("column", None) if report.rule.for_each else None
         if not result.missed or column not in listing:
             continue
         bound = listing[column]
@@ -68,7 +68,7 @@ def searches(report: RuleReport, plans: Sequence[BoundRule]) -> list[Search]:
             masks = np.zeros((3, bound.survey.data.slices.size), bool)
             by_column[column] = Search(bound, _Test(bound.own[None].own, *masks))
             numbers[column] = _slice_numbers(bound)
-        if (number := numbers[column].get(frozenset(key.items()))) is not None:
+        if (number := numbers[column].get(frozenset(name.items()))) is not None:
             test = by_column[column].test
             if result.value is not None:
                 (test.too_low if is_too_low(report.rule, result) else test.too_high)[number] = True
@@ -78,13 +78,9 @@ def searches(report: RuleReport, plans: Sequence[BoundRule]) -> list[Search]:
 
 def _slice_numbers(bound: BoundRule) -> dict[frozenset[tuple[str, str | None]], int]:
     slices = bound.survey.data.slices
-    every = slices.scope.every
-    windows = [{every: name} for name in slices.windows.names] if slices.windows and every else [{}]
-    return {
-        frozenset({**key, **window}.items()): number * slices.width + place
-        for number, key in enumerate(slices.combinations.named)
-        for place, window in enumerate(windows)
-    }
+    numbers = slices.numbers(np.arange(len(slices.combinations.named)))
+    names = (frozenset(name.items()) for name in slices.names(numbers))
+    return dict(zip(names, numbers.tolist(), strict=True))
 
 
 def search(
@@ -99,10 +95,10 @@ def search(
     each search.
     """
     tests = [s.test for group in groups for s in group]
-    repeated = _repeated_keys(table, tests)
+    repeated = _repeated_fingerprints(table, tests)
 
     def look(part: Part) -> list[tuple[int, pl.DataFrame, list[_Marks]]]:
-        marks = [_marks(test, part, keys) for test, keys in zip(tests, repeated, strict=True)]
+        marks = [_marks(test, part, bits) for test, bits in zip(tests, repeated, strict=True)]
         masks = [np.zeros(part.frame.height, bool)]
         for mark in marks:
             masks.append(
@@ -122,7 +118,7 @@ def search(
         if isinstance(parts, Local)
         else parts.total(lambda part: [(0, look(part))], add)[0]
     )
-    was_seen = [np.zeros(len(keys), bool) for keys in repeated]
+    was_seen = [np.zeros(len(bits), bool) for bits in repeated]
     before = 0
     for height, frame, marks in looked:
         by_test = iter(map(_with_repeats, marks, repeated, was_seen))
@@ -150,17 +146,19 @@ def _marks(test: _Test, part: Part, repeated: Array | None) -> _Marks:
         in_scope & is_missing & groups.each(test.inconclusive),
     )
 
-    if keys := [column.values for input, column in inputs.items() if input.kind == "fingerprint"]:
+    if of_values := [
+        column.values for input, column in inputs.items() if input.kind == "fingerprint"
+    ]:
         for input in (input for input in inputs if input.kind == "presence"):
             usable = usable & inputs[input].values
-        key = (keys[0] ^ (keys[0] >> np.uint64(29))) * ODD + groups.indices.astype(np.uint64)
+        bits = paired(of_values[0], groups.indices.astype(np.uint64))
         usable = usable & groups.each(test.too_high)
         return _Marks(
             undecided,
-            key,
+            bits,
             usable
             if repeated is None
-            else usable & pl.Series(key).is_in(pl.Series(repeated).implode()).to_numpy(),
+            else usable & pl.Series(bits).is_in(pl.Series(repeated).implode()).to_numpy(),
         )
     alone = Batch(
         Groups(rows, rows, np.arange(rows)), {k: column.values for k, column in inputs.items()}
@@ -170,28 +168,28 @@ def _marks(test: _Test, part: Part, repeated: Array | None) -> _Marks:
     return _Marks(undecided | (usable & wrong_way))
 
 
-def _repeated_keys(table: LoadedTable, tests: Sequence[_Test]) -> list[Array]:
-    """For each test of repeats, the keys that occur more than once, in rising order."""
+def _repeated_fingerprints(table: LoadedTable, tests: Sequence[_Test]) -> list[Array]:
+    """For each test of repeats, the fingerprints that occur more than once, in rising order."""
     of_repeats = {number: test for number, test in enumerate(tests) if test.counts_repeats}
 
-    def keys(part: Part) -> Iterator[tuple[int, list[Array]]]:
+    def candidates(part: Part) -> Iterator[tuple[int, list[Array]]]:
         for number, test in of_repeats.items():
             _, of_rows, may_repeat = _marks(test, part, None)
             yield number, [] if of_rows is None else [of_rows[may_repeat]]
 
     repeated = [np.zeros(0, np.uint64)] * len(tests)
-    for number, pieces in (table.parts.total(keys, add) if of_repeats else {}).items():
+    for number, pieces in (table.parts.total(candidates, add) if of_repeats else {}).items():
         ordered = np.sort(np.concatenate(pieces))
         repeated[number] = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     return repeated
 
 
 def _with_repeats(marks: _Marks, repeated: Array, was_seen: Array) -> Array:
-    """The rows at fault, with those whose key an earlier row had. It adds to `was_seen`."""
-    if marks.keys is None or marks.may_repeat is None:
+    """The rows at fault, with those whose fingerprint came before. It adds to `was_seen`."""
+    if marks.fingerprints is None or marks.may_repeat is None:
         return marks.at_fault
     rows = np.flatnonzero(marks.may_repeat)
-    places = repeated.searchsorted(marks.keys[rows])
+    places = repeated.searchsorted(marks.fingerprints[rows])
     at_fault = marks.at_fault.copy()
     at_fault[rows] = was_seen[places] | ~pl.Series(places).is_first_distinct().to_numpy()
     was_seen[places] = True

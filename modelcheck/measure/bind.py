@@ -14,7 +14,6 @@ from modelcheck.measure.statistic import Comparison
 from modelcheck.plan import RulePlan
 from modelcheck.read import LoadedTable
 from modelcheck.survey import Survey
-from modelcheck.tables.table import Need
 from modelcheck.tallies import Aggregation, Tally
 
 
@@ -81,6 +80,6 @@ def bind(fitted: Fitted, cache: Cache) -> BoundRule:
             bound = replace(
                 bound, reference=Binder(survey, survey.reference, plan.models).comparisons()
             )
-        if check.estimated and table.has(Need(plan.columns.target, "key")):
+        if check.estimated and table.has(plan.target):
             bound = replace(bound, measured=replace(binder, impute=None).comparisons(False))
         return replace(bound, guards=tuple(guards(survey, cache)))

@@ -172,7 +172,7 @@ class Binder:
             return ()
         if not is_paired:
             return (OWN,)
-        if check.aggregate in ("gap", "ratio"):
+        if check.is_spread:
             return OWN, OTHER
         factors = {1.0, *(limit.factor for limit in check.limits if limit.anchor)}
         return tuple(dict.fromkeys([OWN, *((1.0, -factor) for factor in sorted(factors))]))

@@ -11,10 +11,9 @@ from modelcheck.arrays import Array, Groups
 from modelcheck.errors import at
 from modelcheck.measure.calibration import Calibration, calibrate
 from modelcheck.measure.inputs import InputBuilder
-from modelcheck.read import LoadedTable
+from modelcheck.read import LoadedTable, by_table
 from modelcheck.rows import Batch, Input, RowCounts, Slices, Subset, batches_of, count_rows
 from modelcheck.survey import Survey, View
-from modelcheck.tables.table import Need
 from modelcheck.tallies import Dataset, Reference
 
 
@@ -55,17 +54,15 @@ def partners(slices: Slices, reference: Slices) -> Array:
 def fit(surveys: Sequence[Survey]) -> list[Fitted]:
     """Two passes over each table serve all the rules: one counts, and one gathers."""
     wanted = [_wanted(survey) for survey in surveys]
-    by_table: dict[LoadedTable, list[Subset]] = {}
-    for view, subset in (pair for pairs in wanted for pair in pairs):
-        by_table.setdefault(view.table, []).append(subset)
+    asked = ((view.table, subset) for pairs in wanted for view, subset in pairs)
     counts: dict[Subset, RowCounts] = {}
     batches: dict[Subset, Batch] = {}
-    for table, subsets in by_table.items():
+    for table, subsets in by_table(asked).items():
         dataset = dataset_of(table, subsets)
         counts |= dataset.visit(
             {subset: (subset, partial(count_rows, subset)) for subset in subsets}
         )
-        batches |= replace(dataset, counts=counts).gather(subsets, "the reference of a drift rule")
+        batches |= replace(dataset, counts=counts).gather(subsets, "the rule's reference")
 
     @cache
     def reference(subset: Subset, slices: Slices | None) -> Reference:
@@ -107,7 +104,7 @@ def _wanted(survey: Survey) -> list[tuple[View, Subset]]:
         inputs = InputBuilder(survey, views[0].table)
         if plan.metric.needs_reference:
             return [(view, Subset(view.slices, (inputs.of(model)["column"],))) for view in views]
-        target = Input(Need(plan.columns.target, "key"), "label")
+        target = Input(plan.target, "label")
         weight = Input(plan.weight, "weight") if plan.weight else None
         columns = tuple(filter(None, [target, *inputs.scores(model, None), weight]))
     subset = Subset(views[0].slices, columns, survey.labels, target, weight=weight, by_label=True)

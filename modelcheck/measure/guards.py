@@ -32,9 +32,10 @@ def _is_off_scale(
     outside: Values, large: Values, above: Values, weight: Values, cutoff: float
 ) -> Values:
     """Whether the scores are percentages and the cutoff a probability, or the other way round."""
+    rows = weight  # a guard takes no weights
     if 0 < cutoff < 1:
-        return 1.0 * ((large > 0) & (above >= NEARLY_ALL * weight))
-    return 1.0 * ((outside == 0) & (weight > 0) & (not 0 <= cutoff <= 1))
+        return 1.0 * ((large > 0) & (above >= NEARLY_ALL * rows))
+    return 1.0 * ((outside == 0) & (rows > 0) & (not 0 <= cutoff <= 1))
 
 
 _hidden = partial(Metric, "guard", "", "", better="lower")

@@ -71,7 +71,7 @@ class InputBuilder:
         if len(scores) < 2:
             raise ModelcheckError("`cutoff: top` needs a score for each label. For one, write 0.5.")
         is_read = self.has_target and "target" in self.survey.plan.metric.roles
-        target = Need(self.survey.plan.columns.target, "key") if is_read else None
+        target = self.survey.plan.target if is_read else None
         return Input(scores[0].need, "label", others=scores, target=target)
 
     def _input(self, use: ColumnUse) -> Input:

@@ -3,8 +3,9 @@
 1. Count the rows, and give each tally its first look at them.
 2. If a rule needs it, bring together the rows of each query, add those up, and bring together the
    rows of each cluster.
-3. Let each kind of tally finish. Those of order deal, weigh and sort; `Distinct` sorts; a user's
-   function gathers its rows; centred terms take a second look.
+3. Let each kind of tally finish. Tallies that need the order of the scores split them into ranges
+   and sort each range. `Distinct` sorts its values, a user's function gathers its rows, and terms
+   that need the mean are added up in a second pass.
 4. With the values known, add up each row's influence on them, for intervals.
 """
 

@@ -12,7 +12,7 @@ from modelcheck.measure.passes import Measurement, run_passes
 from modelcheck.measure.statistic import Comparison
 from modelcheck.plan import RulePlan
 from modelcheck.progress import step
-from modelcheck.read import LoadedTable
+from modelcheck.read import LoadedTable, by_table
 from modelcheck.rows import RowCounts
 from modelcheck.survey import Survey
 
@@ -40,11 +40,10 @@ class MeasuredRule:
 
 def measure(rules: Sequence[BoundRule], cache: Cache) -> list[MeasuredRule]:
     """What another rule file of the run has measured is not measured again."""
-    by_table: dict[LoadedTable, list[Comparison]] = {}
-    for table, comparison in (pair for rule in rules for pair in rule.comparisons()):
-        by_table.setdefault(table, []).append(comparison)
     measurements: dict[Comparison, Measurement] = {}
-    for table, comparisons in by_table.items():
+    for table, comparisons in by_table(
+        pair for rule in rules for pair in rule.comparisons()
+    ).items():
         with step(f"Measuring {table.name}", table.table.origins[0].rows):
             measurements |= cache.many(table, comparisons, partial(_measured, table))
     return [

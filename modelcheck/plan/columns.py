@@ -11,7 +11,8 @@ from modelcheck.tables.table import Kind, Need
 
 LABEL = "{label}"
 
-# The first way gives the values. The others tell what the column holds, or stand in for the first.
+# For each kind of input, the ways in which its column is read. The first gives the values. The rest
+# show what the column holds, and give the values if it holds lists or numbers.
 READ_AS: Mapping[InputKind, tuple[Kind, ...]] = {
     "number": ("number",),
     "time": ("time",),
@@ -38,7 +39,8 @@ class ColumnUse(NamedTuple):
     kind: InputKind
     columns: tuple[Need, ...]
     is_identifier: bool = False  # its cells are taken as they are, whatever else it holds
-    is_of_contract: bool = False  # only the exact words are missing, so its kind does not matter
+    # A contract matches missing words exactly, so it need not know whether the column has numbers.
+    is_of_contract: bool = False
 
     def read_as(self, kind: Kind) -> Need:
         """The first column, read in another way."""

@@ -10,7 +10,7 @@ from modelcheck.metrics import Metric, Param
 from modelcheck.plan.columns import READ_AS, ColumnUse, Model
 from modelcheck.plan.conditions import tests_of, with_words_as_null
 from modelcheck.rows import Scope
-from modelcheck.rows.windows import MICROSECOND, WEEKS, merged, micros, weeks_before
+from modelcheck.rows.windows import MICROSECOND, NO_TIME, WEEKS, merged, micros, weeks_before
 from modelcheck.rules.suite import Check, Columns, Rule, Suite
 from modelcheck.tables.expressions import parse_condition
 from modelcheck.tables.header import folded
@@ -111,6 +111,11 @@ class RulePlan:
                     name = theirs
                     break
             yield Need(name, READ_AS[param.reads][0], model.apart and not param.shared)
+
+    @property
+    def target(self) -> Need:
+        """The target column, read as labels."""
+        return Need(self.columns.target, "key")
 
     @property
     def weight(self) -> Need | None:
@@ -246,6 +251,6 @@ class RulePlan:
 
     def span_before(self, weeks: int) -> tuple[int, int]:
         """The span of `last`, moved back on the calendar."""
-        span = self.scope.span or (0, 0)
+        span = self.scope.span or NO_TIME
         start, end = (weeks_before(t, weeks, self.suite.timezone) if weeks else t for t in span)
         return start, end

@@ -5,7 +5,15 @@ looked at for it, and what it reads does not depend on which other rules the fil
 """
 
 from modelcheck.read.headers import expanded, unread_faults
-from modelcheck.read.loaded import LoadedTable
+from modelcheck.read.loaded import LoadedTable, by_table
 from modelcheck.read.requests import RuleTables, read, request_of
 
-__all__ = ["LoadedTable", "RuleTables", "expanded", "read", "request_of", "unread_faults"]
+__all__ = [
+    "LoadedTable",
+    "RuleTables",
+    "by_table",
+    "expanded",
+    "read",
+    "request_of",
+    "unread_faults",
+]

@@ -1,12 +1,15 @@
 """A table that has been read, and the faults of its columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from modelcheck.errors import ModelcheckError
 from modelcheck.parts import Parts
 from modelcheck.rows import Part
 from modelcheck.tables.table import MISSING_WORDS, Kind, Need, Request, Table
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,3 +52,11 @@ class LoadedTable:
             return words if among_text else frozenset()
         usual = words if self.request.missing == MISSING_WORDS else ()
         return words.union(*({word.lower(), word.upper(), word.title()} for word in usual))
+
+
+def by_table(pairs: Iterable[tuple[LoadedTable, T]]) -> dict[LoadedTable, list[T]]:
+    """What is wanted of each table, so that one pass over it can serve all."""
+    grouped: dict[LoadedTable, list[T]] = {}
+    for table, wanted in pairs:
+        grouped.setdefault(table, []).append(wanted)
+    return grouped

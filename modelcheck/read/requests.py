@@ -145,7 +145,7 @@ def request_of(plans: Sequence[RulePlan], needs: set[Need], spans: Spans = ()) -
     suite = plans[0].suite
     patterns = frozenset(need for need in needs if LABEL in need.name and need.kind == "natural")
     # `selection_rate` needs no target, but one that is there tells which labels there are.
-    optional = frozenset(Need(plan.columns.target, "key") for plan in plans if plan.reads_labels)
+    optional = frozenset(plan.target for plan in plans if plan.reads_labels)
     times = tuple(
         (moment(max(start, EARLIEST)), moment(max(end, EARLIEST))) for start, end in spans
     )

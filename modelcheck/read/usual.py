@@ -55,8 +55,8 @@ def _kinds(plan: RulePlan, table: Outcome) -> _Kinds:
     if not table.parts.total(lambda part: [(0, part.frame.height > 0)], or_).get(0):
         return {}
     faults, kinds = table.table.faults, table.table.kinds
-    found: _Kinds = {need: kinds[need] for need in needs if need in kinds}
-    return found | {need: None for need in needs if need in faults}
+    readable: _Kinds = {need: kinds[need] for need in needs if need in kinds}
+    return readable | {need: None for need in needs if need in faults}
 
 
 def _is_suspect(plan: RulePlan, table: Outcome) -> bool:

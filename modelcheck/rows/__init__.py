@@ -11,11 +11,19 @@ from modelcheck.rows.confusion import LabelSets, confusion, overlap
 from modelcheck.rows.counts import Count, RowCounts, count_rows
 from modelcheck.rows.inputs import Input, InputKind
 from modelcheck.rows.labels import NUMBER, Labels, label_key, natural_order, spelt
-from modelcheck.rows.part import Part, factorise, fingerprints, numbered
-from modelcheck.rows.scope import Scope
-from modelcheck.rows.slices import MOST_SLICES, UNKNOWN, Combinations, Slices, too_many_slices
+from modelcheck.rows.part import Part, factorise, fingerprints, numbered, paired
+from modelcheck.rows.scope import EVERY_SIDE, Scope
+from modelcheck.rows.slices import (
+    MOST_SLICES,
+    UNKNOWN,
+    Combinations,
+    SliceName,
+    Slices,
+    too_many_slices,
+)
 
 __all__ = [
+    "EVERY_SIDE",
     "MOST_SLICES",
     "NUMBER",
     "UNKNOWN",
@@ -31,6 +39,7 @@ __all__ = [
     "Part",
     "RowCounts",
     "Scope",
+    "SliceName",
     "Slices",
     "Subset",
     "batches_of",
@@ -42,6 +51,7 @@ __all__ = [
     "natural_order",
     "numbered",
     "overlap",
+    "paired",
     "spelt",
     "too_many_slices",
 ]

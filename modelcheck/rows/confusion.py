@@ -71,6 +71,8 @@ class Overlap:
     @staticmethod
     def of(target: LabelSets, prediction: LabelSets) -> "Overlap":
         """One sort of (row, label, side) brings the two entries of a shared label together."""
+        # Each entry is packed into one integer: its row, then its label in `bits` bits, and then
+        # a bit that is 0 for the prediction and 1 for the target.
         bits = int(max(target.codes.max(initial=0), prediction.codes.max(initial=0))).bit_length()
         dtype = np.uint32 if len(target) << bits < 1 << 31 else np.uint64
         starts = np.left_shift(np.arange(len(target), dtype=dtype), bits)
@@ -81,6 +83,7 @@ class Overlap:
         keys.sort()
         if (keys[1:] == keys[:-1]).any():  # a list names a label twice
             keys = keys.take(starts_of(keys))
+        # That last bit is the place of "fp" or "fn" in OUTCOMES. A shared label moves on by 2.
         outcomes = keys.astype(np.uint8) & 1
         keys >>= 1
         is_shared = (keys[1:] == keys[:-1]).view(np.uint8) * 2
@@ -137,6 +140,7 @@ def confusion(
         tp, fn = right_and_wrong(target).transpose(2, 0, 1)
         fp = right_and_wrong(prediction)[:, :, 1]
         whole = np.einsum("ij->i", tp + fn)  # so a slice of one class has exactly no negatives
+    # Sums of weights that should cancel leave some rounding, which is not a true negative.
     negatives = whole[:, None] - (tp + fn)
     tn = (negatives - fp) * (negatives - fp > 1e-13 * negatives)
     return {"tp": tp, "fp": fp, "fn": fn, "tn": tn}

@@ -7,11 +7,11 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from modelcheck.arrays import ODD, Array
+from modelcheck.arrays import Array
 from modelcheck.errors import ModelcheckError
 from modelcheck.rows.confusion import LabelSets
 from modelcheck.rows.labels import MISSING, Labels
-from modelcheck.rows.part import Part, fingerprints
+from modelcheck.rows.part import Part, fingerprints, paired
 from modelcheck.tables.cells.lists import as_answers
 from modelcheck.tables.cells.text import is_empty, is_missing, is_text
 from modelcheck.tables.table import Need, found_in
@@ -48,8 +48,9 @@ class Input(NamedTuple):
     cutoff: float | None = None  # a label is positive where this score is at least the cutoff
     position: int | None = None  # in a matrix
     missing_words: frozenset[str] = frozenset()  # texts that stand for no value
-    as_float32: bool = False  # it is compared with a column that has no more digits than that
-    # The further columns of a fingerprint. For a label or a set of them, each label's score.
+    as_float32: bool = False  # the data or the reference stores it so, and both are rounded to that
+    # For a fingerprint, its further columns. For a label or a set of them, each label's score.
+    # For a contract's presence, the condition that marks the rows that break `missing`.
     others: tuple["Input", ...] = ()
     target: Need | None = None  # the label that loses a tie for the top score
 
@@ -130,11 +131,12 @@ def _reaching(part: Part, score: Input, cutoff: float) -> InputValues:
 def _top_labels(part: Part, labels: Labels, input: Input) -> InputValues:
     """Of labels that tie for the top score, the target never wins."""
     scores = np.stack([part.numbers(score.need, score.position) for score in input.others])
-    is_top = (scores == scores.max(axis=0)).astype(np.int8) * 2
+    # A top score gets 2 points and the target loses 1, so the target wins only if it is alone.
+    points = (scores == scores.max(axis=0)).astype(np.int8) * 2
     if input.target:
         target = labels.of(part, input.target)
-        is_top[target, np.arange(len(target))] -= 1
-    codes = is_top.argmax(axis=0).astype(np.min_scalar_type(-len(scores) - 1))
+        points[target, np.arange(len(target))] -= 1
+    codes = points.argmax(axis=0).astype(np.min_scalar_type(-len(scores) - 1))
     return InputValues(codes, np.isnan(scores).any(axis=0), np.isinf(scores).any(axis=0))
 
 
@@ -187,7 +189,7 @@ def _fingerprints(part: Part, labels: Labels | None, input: Input) -> InputValue
     bits, missing = fingerprints(keys.values), keys.missing
     for other in input.others:
         more = _fingerprints(part, labels, other)
-        bits = (bits ^ (bits >> np.uint64(29))) * ODD + more.values
+        bits = paired(bits, more.values)
         missing = _either(missing, more.missing)
     return keys._replace(values=bits, missing=missing)
 

@@ -101,6 +101,11 @@ def fingerprints(column: pl.Series) -> Array:
     return texts.hash().to_numpy().take(codes)
 
 
+def paired(first: Array, second: Array) -> Array:
+    """The fingerprint of each pair, from a fingerprint and any other 64 bits."""
+    return np.asarray((first ^ (first >> np.uint64(29))) * ODD + second)
+
+
 def _integers(column: pl.Series) -> Array:
     """Integers that are equal just where the values are, and close together if that is cheap."""
     if column.dtype in (pl.Int64, pl.Int32, pl.Int16, pl.Int8) and not column.has_nulls():

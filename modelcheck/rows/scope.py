@@ -10,6 +10,8 @@ from modelcheck.arrays import Array
 from modelcheck.rows.part import Part
 from modelcheck.tables.table import Need, Side, found_in
 
+EVERY_SIDE: tuple[Side, ...] = ("data", "targets", "baseline")
+
 
 @dataclass(frozen=True)
 class Scope:

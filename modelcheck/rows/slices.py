@@ -10,9 +10,10 @@ from modelcheck.arrays import Array, Groups, narrow, one_row_of_each
 from modelcheck.errors import ModelcheckError, some
 from modelcheck.rows.part import Part, numbered
 from modelcheck.rows.scope import Scope
-from modelcheck.rows.windows import Windows, weeks_before
+from modelcheck.rows.windows import NO_TIME, Windows, weeks_before
 from modelcheck.tables.table import Need
 
+SliceName = dict[str, str | None]  # the value of each `by` column, and the name of the window
 MOST_SLICES = 1_000_000
 UNKNOWN = "\0unknown"  # stands for the slice value of a row that the model left out
 
@@ -51,7 +52,7 @@ class Combinations:
         return {key: number for number, key in enumerate(self.values) if UNKNOWN in key}
 
     @cached_property
-    def named(self) -> list[dict[str, str | None]]:
+    def named(self) -> list[SliceName]:
         """The combinations as results show them."""
         shown = self.frame.select(pl.all().replace(UNKNOWN, None)) if self.unknown else self.frame
         names = [need.name for need in self.by]
@@ -99,6 +100,16 @@ class Slices:
         return len(self.windows.names) + 1 if self.windows else 1
 
     @property
+    def undated(self) -> int:
+        """With windows, the place among a combination's slices of its rows that have no time."""
+        return self.width - 1
+
+    @property
+    def newest(self) -> int:
+        """The place of the newest window among a combination's slices."""
+        return max(self.undated - 1, 0)
+
+    @property
     def size(self) -> int:
         return (max(len(self.combinations.frame), 1)) * self.width
 
@@ -106,12 +117,25 @@ class Slices:
     def unsliced(self) -> "Slices":
         return Slices(replace(self.scope, by=(), every=None), Combinations(()))
 
+    def numbers(self, combinations: Array) -> Array:
+        """The slices of some combinations, but for those of undated rows, which get no result."""
+        places = np.arange(self.undated if self.windows else 1)
+        return np.ravel(combinations[:, None] * self.width + places)
+
+    def names(self, numbers: Array) -> list[SliceName]:
+        """Some slices, as results show them."""
+        every, windows, named = self.scope.every, self.windows, self.combinations.named
+        if not (windows and every):
+            return [named[number] for number in numbers.tolist()]
+        places = (divmod(number, self.width) for number in numbers.tolist())
+        return [{**named[row], every: windows.names[window]} for row, window in places]
+
     def moved_back(self, weeks: int, timezone: str) -> "Slices":
         """The same combinations, with the span or each window so many weeks earlier."""
         times = self.windows.edges.tolist() if self.windows else self.scope.span or ()
         # An hour that the clocks repeat would make an edge step back.
         edges = np.maximum.accumulate([weeks_before(time, weeks, timezone) for time in times])
-        span = (int(edges[0]), int(edges[-1])) if len(edges) else (0, 0)
+        span = (int(edges[0]), int(edges[-1])) if len(edges) else NO_TIME
         windows = self.windows and Windows(self.windows.names, edges)
         return Slices(replace(self.scope, span=span), self.combinations, windows)
 
@@ -134,7 +158,7 @@ class Slices:
         times = part[self.scope.time].to_physical()
         window = self.windows.of((times.fill_null(0) if times.has_nulls() else times).to_numpy())
         if times.has_nulls():
-            window[times.is_null().to_numpy()] = self.width - 1
+            window[times.is_null().to_numpy()] = self.undated
         return narrow(window, self.width)
 
 

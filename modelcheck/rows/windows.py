@@ -14,6 +14,7 @@ from modelcheck.arrays import Array
 from modelcheck.errors import ModelcheckError
 
 MOST_WINDOWS = 100_000
+NO_TIME = (0, 0)  # a span that no row lies in
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 # The fewest hours that a window of each period has, and the whole weeks that hold any of them.
@@ -52,6 +53,11 @@ class Windows:
 
     names: tuple[str, ...]
     edges: Array  # one more than there are windows
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """From the start of the first window to the end of the last."""
+        return (int(self.edges[0]), int(self.edges[-1])) if self.names else NO_TIME
 
     def of(self, times: Array) -> Array:
         """The window of each time. One that lies outside gets the nearest."""

@@ -51,6 +51,11 @@ class Check:
     def anchor(self) -> Anchor | None:
         return next((limit.anchor for limit in self.limits if limit.anchor), None)
 
+    @property
+    def is_spread(self) -> bool:
+        """Whether the check is about how far apart its slices lie."""
+        return self.aggregate in ("gap", "ratio")
+
 
 @dataclass(frozen=True)
 class Waiver:

@@ -7,7 +7,7 @@ from modelcheck.cache import Cache
 from modelcheck.errors import ModelcheckError, at
 from modelcheck.plan import LABEL, ColumnUse, RulePlan
 from modelcheck.read import LoadedTable, RuleTables
-from modelcheck.rows import Labels, Scope
+from modelcheck.rows import EVERY_SIDE, Labels, Scope
 from modelcheck.survey.labels import LabelSettings, settle
 from modelcheck.survey.probes import Answers, Asked, RuledOutCodings, Spellings
 from modelcheck.survey.scores import score_columns
@@ -33,7 +33,8 @@ def label_columns(tables: RuleTables, answered: Answers) -> "LabelColumns | None
     uses = _label_uses(plan)
     if plan.reads_labels is None and tables.data.kind(uses[0].read_as("natural")) == "number":
         ruled_out = set().union(*(answered[asked] for asked in coding_probes(tables)))
-        if ruled_out == {0, -1} and not _scores_each_label(tables):
+        is_binary = ruled_out != {0, -1}
+        if not is_binary and not _scores_each_label(tables):
             return None
     return LabelColumns(tables, tuple(uses))
 
@@ -102,8 +103,8 @@ class LabelColumns:
     def _columns(self) -> Iterator[tuple[LoadedTable, Need, Asked | None]]:
         """Each table's columns of labels, with the probe of each, unless it is a matrix."""
         plan, are_sets = self.tables.plan, self.are_sets
-        scope = Scope(plan.file_conditions, sides=("data", "targets", "baseline"))
-        target = ColumnUse("target", "label", (Need(plan.columns.target, "key"),))
+        scope = Scope(plan.file_conditions, sides=EVERY_SIDE)
+        target = ColumnUse("target", "label", (plan.target,))
         reference = self.tables.reference if plan.uses_reference else None
         for table in filter(None, [self.tables.data, reference]):
             is_data = table is self.tables.data

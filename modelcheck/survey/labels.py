@@ -14,7 +14,7 @@ from modelcheck.tables.table import MISSING_WORDS, Need
 
 INFINITE = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 FAILED_CELLS = {"NaT", "#VALUE!", "#REF!", "#DIV/0!"}  # as pandas and spreadsheets write them
-BINARY_CODINGS = ({"0", "1"}, {"-1", "1"})  # the pairs whose positive label goes without saying
+BINARY_CODINGS = ({"0", "1"}, {"-1", "1"})  # in these, 1 is the positive label
 
 Seen = Mapping[Need, frozenset[str]]  # the spellings in each column of one table
 _exact, _loose = partial(label_key, exactly=True), partial(label_key, exactly=False)
@@ -44,8 +44,13 @@ def settle(settings: LabelSettings, tables: Sequence[Seen], more: Sequence[str] 
     every_text = [text for seen in tables for texts in seen.values() for text in sorted(texts)]
     every_text += more
     keys = set(map(key, listed or every_text))
-    pair = next(
-        (pair for pair in BINARY_CODINGS if keys <= pair and not (settings.are_sets and keys)), None
+    coding = next(
+        (
+            coding
+            for coding in BINARY_CODINGS
+            if keys <= coding and not (settings.are_sets and keys)
+        ),
+        None,
     )
     for seen in tables:
         if listed:
@@ -53,19 +58,19 @@ def settle(settings: LabelSettings, tables: Sequence[Seen], more: Sequence[str] 
         else:
             _require_one_spelling(seen)
         keys_by_column = {need: frozenset(map(key, texts)) for need, texts in seen.items()}
-        if not pair and not settings.are_sets:
+        if not coding and not settings.are_sets:
             _require_shared(settings, seen, keys_by_column)
-        if not pair and not listed:
+        if not coding and not listed:
             _require_one_coding(settings, seen, keys_by_column)
 
     # A label goes by the target's spelling, and by the plainest of those.
     spellings = [*(listed or ()), *every_text]
     names = {key(text): text for text in reversed(spellings)}
     wanted = None if positive is None else key(spelt(positive))
-    if pair and (wanted is None or wanted in pair):
-        names, wanted = {label: label for label in pair} | names, wanted or "1"
+    if coding and (wanted is None or wanted in coding):
+        names, wanted = {label: label for label in coding} | names, wanted or "1"
     if positive is not None and wanted is not None and wanted not in names:
-        if len(names) > 1 or listed or (names and pair):
+        if len(names) > 1 or listed or (names and coding):
             raise ModelcheckError(
                 f"the positive label {positive!r} occurs nowhere. The labels are "
                 f"{some(sorted(names.values()))}.{did_you_mean(positive, names.values())}"
@@ -162,6 +167,8 @@ def _require_one_coding(settings: LabelSettings, seen: Seen, keys: Seen) -> None
     if (baseline := settings.baseline) is None or baseline not in keys:
         return
     others = frozenset().union(*(held for need, held in keys.items() if need != baseline))
+    # With more labels than the others have, it may just predict one that they lack. With as many
+    # and yet a different one, it has most likely written one of theirs in another way.
     if settings.target in seen and len(others) == len(keys[baseline]) and keys[baseline] - others:
         raise ModelcheckError(
             f"the baseline {baseline.name!r} holds {some(sorted(seen[baseline]))}, but the target "

@@ -9,7 +9,7 @@ import polars as pl
 
 from modelcheck.arrays import Array
 from modelcheck.cache import Cache
-from modelcheck.read import LoadedTable
+from modelcheck.read import LoadedTable, by_table
 from modelcheck.rows import MOST_SLICES, Combinations, Part, Scope, too_many_slices
 from modelcheck.tables.table import Need
 
@@ -26,12 +26,9 @@ Answers = Mapping[Asked, Any]
 
 def answers(asked: Iterable[Asked], cache: Cache) -> Answers:
     """One pass over each table answers all its probes."""
-    by_table: dict[LoadedTable, list[Probe]] = {}
-    for table, probe in asked:
-        by_table.setdefault(table, []).append(probe)
     return {
         (table, probe): answer
-        for table, probes in by_table.items()
+        for table, probes in by_table(asked).items()
         for probe, answer in _of_table(table, probes, cache).items()
     }
 
@@ -116,14 +113,14 @@ class Times:
 
 @dataclass(frozen=True)
 class RuledOutCodings:
-    """Which of 0 and -1 cannot be the negative label of a column of numbers, with 1 as positive."""
+    """The binary codings that a column of numbers does not fit: 0 for 0/1, and -1 for -1/1."""
 
     need: Need
 
     def look(self, part: Part) -> set[int]:
         values = part.numbers(self.need)
         others = (values != 1) & ~np.isnan(values)
-        return {low for low in (0, -1) if (others & (values != low)).any()}
+        return {negative for negative in (0, -1) if (others & (values != negative)).any()}
 
 
 @dataclass(frozen=True)

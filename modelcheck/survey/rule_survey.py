@@ -155,7 +155,7 @@ class _Surveyor:
             return []
         if span and (every := plan.rule.every):
             edges = windows.inside(*span, every, plan.suite.timezone).edges.tolist()
-            span = (edges[-2], edges[-1]) if len(edges) > 1 else (0, 0)
+            span = (edges[-2], edges[-1]) if len(edges) > 1 else windows.NO_TIME
         scope = Scope(conditions, time=plan.scope.time if span else None, span=span)
         return [(self.tables.data, HasRows(scope))]
 
@@ -174,6 +174,8 @@ class _Surveyor:
         elif check.average == "samples":
             raise ModelcheckError("average=samples needs a list of labels in each row.")
         check = replace(check, metric=metric, average=check.average if metric.per_label else None)
+        # These two clauses need only the header. Their metric gives back its argument `columns`,
+        # so the count is put there, and is judged as any other value is.
         if clause and clause.key == "present":
             check = replace(check, arguments=(("columns", int(_is_absent(self.tables))),))
             note = "the table has no such column" if _is_absent(self.tables) else None

@@ -10,7 +10,7 @@ from modelcheck.arrays import Array
 from modelcheck.cache import Cache
 from modelcheck.plan import RulePlan
 from modelcheck.read import LoadedTable
-from modelcheck.rows import Combinations, Scope, Slices, spelt, windows
+from modelcheck.rows import EVERY_SIDE, Combinations, Scope, Slices, spelt, windows
 from modelcheck.rules.suite import SliceKey
 from modelcheck.survey.probes import Answers, Asked, SliceValues, Times
 
@@ -21,7 +21,7 @@ class View:
 
     table: LoadedTable
     slices: Slices
-    expected: Array | None = None  # the numbers of the keys that get a result even without rows
+    expected: Array | None = None  # the combinations that get a result even without rows, by number
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Slicing:
     plan: RulePlan
     table: LoadedTable
     scope: Scope
-    watched: Sequence[Asked] = ()  # probes for the keys that must be there
+    watched: Sequence[Asked] = ()  # probes for the combinations that must be there
     listed: Sequence[SliceKey] = ()  # and those that the rule names
 
     def probes(self) -> list[Asked]:
@@ -40,7 +40,7 @@ class Slicing:
     def view(self, answered: Answers, cache: Cache) -> View:
         """Rules that cut a table alike get the very same Slices, and so share their batches."""
         by, expected = self.scope.by, None
-        keys = cache.one(self.table, "no keys", lambda: Combinations(()))
+        combinations = cache.one(self.table, "no combinations", lambda: Combinations(()))
         if probe := self._values:
             named = tuple(tuple(_spelt(key[need.name]) for need in by) for key in self.listed)
             schema = {str(position): pl.String for position in range(len(by))}
@@ -50,40 +50,41 @@ class Slicing:
                     *(answered[p].frame for p in self.watched),
                 ]
             )
-            keys = cache.one(
+            combinations = cache.one(
                 self.table,
                 (probe[1], named, *(answered[asked] for asked in self.watched)),
                 lambda: Combinations.of(by, pl.concat([answered[probe].frame, wanted])),
             )
-            expected = np.unique(keys.numbers(wanted)) if len(wanted) else None
+            expected = np.unique(combinations.numbers(wanted)) if len(wanted) else None
         times = answered[self._times] if self._times else set()
-        key = self.scope, keys, self.plan.suite.timezone
+        key = self.scope, combinations, self.plan.suite.timezone
         return View(
-            self.table, cache.one(self.table, key, lambda: self._slices(keys, times)), expected
+            self.table,
+            cache.one(self.table, key, lambda: self._slices(combinations, times)),
+            expected,
         )
 
     @property
     def _values(self) -> Asked | None:
-        scope = Scope(
-            self.plan.file_conditions, self.scope.by, sides=("data", "targets", "baseline")
-        )
+        scope = Scope(self.plan.file_conditions, self.scope.by, sides=EVERY_SIDE)
         return (self.table, SliceValues(scope)) if scope.by else None
 
     @property
     def _times(self) -> Asked | None:
         return (self.table, Times(self.scope)) if self.scope.every and not self.scope.span else None
 
-    def _slices(self, keys: Combinations, times: set[int]) -> Slices:
+    def _slices(self, combinations: Combinations, times: set[int]) -> Slices:
         scope, timezone = self.scope, self.plan.suite.timezone
         if not scope.every:
-            return Slices(scope, keys)
+            return Slices(scope, combinations)
         if scope.span:
             complete = windows.inside(*scope.span, scope.every, timezone)
-            span = (int(complete.edges[0]), int(complete.edges[-1])) if complete.names else (0, 0)
-            return Slices(replace(scope, span=span), keys, complete)
+            return Slices(replace(scope, span=complete.span), combinations, complete)
         if not times:
-            return Slices(scope, keys, windows.Windows((), np.zeros(0, int)))
-        return Slices(scope, keys, windows.covering(min(times), max(times), scope.every, timezone))
+            return Slices(scope, combinations, windows.Windows((), np.zeros(0, int)))
+        return Slices(
+            scope, combinations, windows.covering(min(times), max(times), scope.every, timezone)
+        )
 
 
 def _spelt(value: str | None) -> str | None:

@@ -4,7 +4,7 @@ From here on there are no rows, only their counts.
 """
 
 from modelcheck.values.aggregates import aggregated, best_and_worst, named
-from modelcheck.values.completeness import SLACK, Completeness, SliceName
+from modelcheck.values.completeness import SLACK, Completeness
 from modelcheck.values.of_rule import values_of
 from modelcheck.values.rule_values import Reasons, RuleValues
 
@@ -13,7 +13,6 @@ __all__ = [
     "Completeness",
     "Reasons",
     "RuleValues",
-    "SliceName",
     "aggregated",
     "best_and_worst",
     "named",

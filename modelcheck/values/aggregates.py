@@ -6,8 +6,8 @@ import numpy as np
 
 from modelcheck.arrays import Array
 from modelcheck.errors import counted
+from modelcheck.rows import SliceName
 from modelcheck.rules.suite import Check
-from modelcheck.values.completeness import SliceName
 from modelcheck.values.rule_values import Reasons, RuleValues
 
 
@@ -69,6 +69,8 @@ def best_and_worst(check: Check, slices: RuleValues) -> str | None:
     return note + (f"; {counted(len(slices.skipped), 'slice')} skipped" if slices.skipped else "")
 
 
-def named(key: SliceName) -> str:
+def named(slice_name: SliceName) -> str:
     """A slice, in words."""
-    return ", ".join(f"{name}={'(missing)' if v is None else v[:60]}" for name, v in key.items())
+    return ", ".join(
+        f"{name}={'(missing)' if v is None else v[:60]}" for name, v in slice_name.items()
+    )

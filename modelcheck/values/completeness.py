@@ -7,10 +7,9 @@ import numpy as np
 
 from modelcheck.arrays import Array
 from modelcheck.errors import counted
-from modelcheck.rows import UNKNOWN, Labels, RowCounts, Slices
+from modelcheck.rows import UNKNOWN, Labels, RowCounts, SliceName, Slices
 from modelcheck.survey import View
 
-SliceName = dict[str, str | None]
 SLACK = 1 + 1e-12  # so that 1 row in 10 meets 10%
 
 
@@ -26,54 +25,39 @@ class Completeness:
     def slices(self) -> Slices:
         return self.view.slices
 
-    @property
-    def newest(self) -> int:
-        """The place of a key's newest window. After it comes one for the rows without a time."""
-        return max(self.slices.width - 2, 0)
-
     @cached_property
     def shown(self) -> Array:
-        """The slices that get a result: each window of each key that has rows or must have."""
-        width = self.slices.width
-        keys = np.asarray(self._present.any(axis=1) | (not self.slices.scope.by))
-        keys[[] if self.view.expected is None else self.view.expected] = True
+        """The slices that get a result: each window of each combination that has or needs rows."""
+        is_shown = np.asarray(self._present.any(axis=1) | (not self.slices.scope.by))
+        is_shown[[] if self.view.expected is None else self.view.expected] = True
         for unknown, matches in self._matches.items():
-            keys[unknown] &= not matches
-        windows = np.arange(width - 1 if self.slices.windows else 1)
-        return (np.flatnonzero(keys)[:, None] * width + windows).ravel()
+            is_shown[unknown] &= not matches
+        return self.slices.numbers(np.flatnonzero(is_shown))
 
     @cached_property
     def slice_names(self) -> list[SliceName]:
         """Those of the shown slices."""
-        every, windows, named = (
-            self.slices.scope.every,
-            self.slices.windows,
-            self.slices.combinations.named,
-        )
-        if not (windows and every):
-            return [named[number] for number in self.shown.tolist()]
-        places = (divmod(number, self.slices.width) for number in self.shown.tolist())
-        return [{**named[key], every: windows.names[window]} for key, window in places]
+        return self.slices.names(self.shown)
 
     @cached_property
     def empty(self) -> Array:
         """No row is known to be there, with its values or without."""
-        return np.asarray(self._with_unknown_keys(self._present.ravel().astype(float)) == 0)
+        return np.asarray(self._with_unknown_combinations(self._present.ravel().astype(float)) == 0)
 
     @cached_property
     def required_but_empty(self) -> Array:
-        """The slices that must be there and are empty. Of a key's windows, only the newest must."""
+        """The slices that must have rows and have none. Of windows, only the newest must."""
         must = np.zeros(self._present.shape, bool)
         if self.view.expected is not None:
-            must[self.view.expected, self.newest] = True
+            must[self.view.expected, self.slices.newest] = True
         return np.asarray(must.ravel() & self.empty)
 
     @cached_property
     def empty_windows(self) -> Array:
         """The empty windows, but for those of a slice whose rows all lack a time."""
-        by_key = self.empty.reshape(-1, self.slices.width)
-        only_undated = by_key[:, :-1].all(axis=1) & ~by_key[:, -1]
-        return np.asarray(by_key & ~only_undated[:, None]).ravel()
+        grid, undated = self.empty.reshape(-1, self.slices.width), self.slices.undated
+        only_undated = grid[:, :undated].all(axis=1) & ~grid[:, undated]
+        return np.asarray(grid & ~only_undated[:, None]).ravel()
 
     @cached_property
     def missing(self) -> Array:
@@ -106,11 +90,11 @@ class Completeness:
             for number in np.flatnonzero(counts).tolist()
         }
 
-    def _reason(self, number: int, which: str, lost: float, whole: float, allowed: float) -> str:
+    def _reason(self, number: int, which: str, missing: float, whole: float, allowed: float) -> str:
         causes = ", or ".join(cause for cause, n in self._missing_by_cause.items() if n[number])
         return (
-            f"{lost:,.0f} of {counted(int(whole), 'row')} {which}({100 * lost / whole:.3g}%) "
-            f"{'has' if lost == 1 else 'have'} {causes}; allow_missing is {100 * allowed:g}%"
+            f"{missing:,.0f} of {counted(int(whole), 'row')} {which}({100 * missing / whole:.3g}%) "
+            f"{'has' if missing == 1 else 'have'} {causes}; allow_missing is {100 * allowed:g}%"
         )
 
     @cached_property
@@ -126,30 +110,32 @@ class Completeness:
 
     def _everywhere(self, counts: Array) -> Array:
         """A row whose time or slice is unknown counts in every slice that it could belong to."""
-        by_key = self._with_unknown_keys(counts).reshape(-1, self.slices.width, *counts.shape[1:])
+        grid = self._with_unknown_combinations(counts).reshape(
+            -1, self.slices.width, *counts.shape[1:]
+        )
         if self.slices.windows:
-            by_key[:, :-1] += by_key[:, -1:]
-        return by_key.reshape(counts.shape)
+            grid[:, : self.slices.undated] += grid[:, self.slices.undated :]
+        return grid.reshape(counts.shape)
 
-    def _with_unknown_keys(self, counts: Array) -> Array:
+    def _with_unknown_combinations(self, counts: Array) -> Array:
         given = counts.reshape(-1, self.slices.width, *counts.shape[1:])
-        by_key = given.copy()
+        grid = given.copy()
         for unknown, matches in self._matches.items():
-            by_key[matches] += given[unknown]
-        return by_key.reshape(counts.shape)
+            grid[matches] += given[unknown]
+        return grid.reshape(counts.shape)
 
     @cached_property
     def _matches(self) -> dict[int, list[int]]:
-        """For each key with an unknown value, the rule's known keys that it could be."""
+        """For each combination with an unknown value, the known ones that it could be."""
         if not (unknown := self.slices.combinations.unknown):
             return {}
-        keys = self.slices.combinations.values
+        combinations = self.slices.combinations.values
         matches: dict[int, list[int]] = {number: [] for number in unknown.values()}
-        for gaps in {tuple(value == UNKNOWN for value in key) for key in unknown}:
+        for gaps in {tuple(value == UNKNOWN for value in values) for values in unknown}:
             for number in np.flatnonzero(self._present.any(axis=1)).tolist():
                 blurred = tuple(
-                    UNKNOWN if gap else v for gap, v in zip(gaps, keys[number], strict=True)
+                    UNKNOWN if gap else v for gap, v in zip(gaps, combinations[number], strict=True)
                 )
-                if blurred in unknown and UNKNOWN not in keys[number]:
+                if blurred in unknown and UNKNOWN not in combinations[number]:
                     matches[unknown[blurred]].append(number)
         return matches

@@ -9,10 +9,11 @@ from modelcheck.arrays import Array
 from modelcheck.errors import ModelcheckError, counted, some
 from modelcheck.measure import MeasuredRule, Measurement
 from modelcheck.measure.binder import FEW_LABEL_COUNTS
+from modelcheck.rows import SliceName
 from modelcheck.survey import Survey
 from modelcheck.tables.header import folded
 from modelcheck.values.anchors import compared
-from modelcheck.values.completeness import SLACK, Completeness, SliceName
+from modelcheck.values.completeness import SLACK, Completeness
 from modelcheck.values.own import own_values
 from modelcheck.values.rule_values import (
     Note,
@@ -137,7 +138,7 @@ def _silent_feed(survey: Survey, completeness: Completeness) -> tuple[SliceName,
         return None if survey.has_rows_to_count else ({}, "no row matches the top-level `where`")
     if not (rule.every and slices.windows):
         return None if survey.has_rows_to_count else ({}, "the table has no rows inside `last`")
-    is_silent = completeness.empty.reshape(-1, slices.width)[:, completeness.newest].all()
+    is_silent = completeness.empty.reshape(-1, slices.width)[:, slices.newest].all()
     has_rows = survey.has_rows_to_count if survey.plan.metric.counts_rows else not is_silent
     if has_rows:
         return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from modelcheck.arrays import Array
-from modelcheck.values.completeness import SliceName
+from modelcheck.rows import SliceName
 
 Reasons = dict[int, str]  # by position among the results
 Note = Callable[[int, bool], str | None]  # for a position, and whether the result there missed

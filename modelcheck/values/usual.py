@@ -41,7 +41,7 @@ def medians(survey: Survey, spans: Sequence[PastSpan]) -> tuple[Array, Array, Re
         is_spoilt[number, slice(None) if weeks in plan.spoilt_weeks else faulty] = True
         slices = survey.past[number].slices
         assert slices.scope.span
-        # A key's last place is for its rows without a time, which never has a result.
+        # The 0 stands in for the end of the undated rows' slice, which never has a result.
         ends = np.append(slices.windows.edges[1:], 0) if slices.windows else [slices.scope.span[1]]
         first_time = np.inf if survey.first_time is None else survey.first_time
         is_too_early = np.resize(np.less_equal(ends, first_time), values.shape[1])

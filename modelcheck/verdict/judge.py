@@ -7,8 +7,9 @@ from datetime import datetime
 from modelcheck.errors import Inconclusive, ModelcheckError
 from modelcheck.intervals import Intervals
 from modelcheck.results import Result, RuleReport
+from modelcheck.rows import SliceName
 from modelcheck.rules.suite import Rule
-from modelcheck.values import SLACK, RuleValues, SliceName, aggregated
+from modelcheck.values import SLACK, RuleValues, aggregated
 from modelcheck.verdict.limits import matching
 from modelcheck.verdict.notes import notes_on
 from modelcheck.verdict.results import results_of
@@ -39,30 +40,30 @@ def judge(
     unchecked: list[Result] = []
     errors, notes = [], list[str]()
     for column, outcome in outcomes:
-        key: SliceName = {} if column is None else {"column": column}
+        prefix: SliceName = {} if column is None else {"column": column}
         if isinstance(outcome, ModelcheckError):
-            unchecked.append(_unchecked(rule, key, str(outcome)))
+            unchecked.append(_unchecked(rule, prefix, str(outcome)))
             if not isinstance(outcome, Inconclusive):
                 errors.append(str(outcome))
                 unchecked[-1] = unchecked[-1]._replace(severity="error")
             continue
-        of_plan, missing = _judged(rule, outcome, key)
+        of_plan, missing = _judged(rule, outcome, prefix)
         inexcusable.update(len(results) + position for position in missing)
         results += of_plan
         notes += notes_on(rule, outcome.values, of_plan)
         if outcome.values.empty_span:
-            empty_spans.append((key, *outcome.values.empty_span))
+            empty_spans.append((prefix, *outcome.values.empty_span))
         elif all(result.status == "skipped" for result in of_plan):
             unchecked.append(
-                _unchecked(rule, key, "every slice was skipped, so nothing was checked")
+                _unchecked(rule, prefix, "every slice was skipped, so nothing was checked")
             )
 
     results = _within_allowance(rule, results, inexcusable)
     unwaived = waived(rule, list(results), timezone, now)[0] if empty_spans else []
-    for key, window, reason in empty_spans:
-        if not _fails_in(key | window, unwaived):  # `rows` may fail there by itself
+    for prefix, window, reason in empty_spans:
+        if not _fails_in(prefix | window, unwaived):  # `rows` may fail there by itself
             has_windows = not (rule.check.aggregate or rule.sequential)
-            empty = _unchecked(rule, key | window if has_windows else key, reason)
+            empty = _unchecked(rule, prefix | window if has_windows else prefix, reason)
             results = [*(result for result in results if result.slice != empty.slice), empty]
     results += unchecked
     covered = matching(
@@ -81,22 +82,24 @@ def judge(
     return RuleReport(rule, results, tuple(dict.fromkeys(notes)), error)
 
 
-def _judged(rule: Rule, evidence: Evidence, key: SliceName) -> tuple[list[Result], list[int]]:
+def _judged(rule: Rule, evidence: Evidence, prefix: SliceName) -> tuple[list[Result], list[int]]:
     """The results of one plan, and the positions of those that lack values."""
     values = evidence.values
     if rule.check.aggregate and values.slice_names:
         values = aggregated(rule.check, values)
     values = (
-        replace(values, slice_names=[key | name for name in values.slice_names]) if key else values
+        replace(values, slice_names=[prefix | name for name in values.slice_names])
+        if prefix
+        else values
     )
     if rule.sequential and evidence.intervals:
         return sequential_results(rule, values, evidence.intervals)
     return results_of(rule, values, evidence.intervals), list(values.missing)
 
 
-def _unchecked(rule: Rule, key: SliceName, reason: str) -> Result:
+def _unchecked(rule: Rule, name: SliceName, reason: str) -> Result:
     return Result(
-        rule.check.text, rule.line, key, rule.severity, "inconclusive", None, 0, 0, reason
+        rule.check.text, rule.line, name, rule.severity, "inconclusive", None, 0, 0, reason
     )
 
 

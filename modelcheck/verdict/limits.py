@@ -115,7 +115,7 @@ def by_interval(
 
 def is_too_low(rule: Rule, result: Result) -> bool:
     """Whether the limit that the value is furthest beyond, or else nearest to, lies below."""
-    if rule.check.aggregate in ("gap", "ratio"):
+    if rule.check.is_spread:
         return rule.check.metric.better != "lower"
 
     def rooms() -> Iterator[tuple[float, bool]]:

@@ -46,7 +46,7 @@ def _on_a_pass(rule: Rule, slices: RuleValues) -> Iterator[str]:
     better = {"gap": "lower", "ratio": "higher"}.get(check.aggregate or "", check.metric.better)
     if len(check.limits) == 1 and (better, limit.operator[0]) in (("higher", "<"), ("lower", ">")):
         yield f"{better} is better here, so a worse value meets this limit too"
-    elif check.aggregate not in ("gap", "ratio") and check.anchor != "overall":
+    elif not check.is_spread and check.anchor != "overall":
         values = aggregated(check, slices) if check.aggregate else slices
         numbers = numbers_of(rule, values) if values.constants else []
         for constant in values.constants:
