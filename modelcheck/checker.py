@@ -31,9 +31,8 @@ from modelcheck.verdict import Evidence, judge
 def check(suite: Suite, now: datetime, shared: Cache) -> SuiteReport:
     """`shared` has what other rule files of the run have read and measured."""
     by_rule = expanded([RulePlan(suite, rule, now) for rule in suite.rules])
-    plans = one_by_one(
-        _unless_unsound, [error or plan for pairs in by_rule for plan, error in pairs]
-    )
+    planned = [error or plan for pairs in by_rule for plan, error in pairs]
+    plans = one_by_one(_unless_unsound, planned)
     tables = together(partial(read, cache=shared), plans)
     measured = together(partial(measure, cache=shared), survey_and_bind(tables, shared))
     evidence = one_by_one(_evidence, measured)

@@ -18,6 +18,8 @@ GROUPS = 10  # points of a calibration curve
 
 
 class Curves(NamedTuple):
+    """The three curves of one model's scores for one label."""
+
     roc: Curve
     precision_recall: Curve
     calibration: Curve

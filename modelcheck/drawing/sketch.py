@@ -1,6 +1,7 @@
 """Roughly where a column's values lie. It only places a picture's bins: all rows fill them."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -13,12 +14,15 @@ HUGE = 1e150  # beyond this, arithmetic on the edges of bins could overflow
 
 @dataclass(frozen=True)
 class Sketch:
+    """A sample of a column's values. Those of two parts add up."""
+
     values: Array
     rows: Array  # how many each value stands for
 
     @staticmethod
     def of(values: Array) -> "Sketch":
-        stride = -(-len(values) // PICKS) | 1  # odd, since rows often come in pairs
+        """From evenly spaced rows of one part."""
+        stride = ceil(len(values) / PICKS) | 1  # odd, since rows often come in pairs
         picks = values[::stride]
         picks = picks[~np.isnan(picks)]
         return Sketch(picks, np.full(len(picks), float(stride)))

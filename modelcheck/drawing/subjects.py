@@ -25,6 +25,8 @@ ByKey = Mapping[Hashable, Any]
 
 @dataclass(frozen=True)
 class Scores:
+    """Each model's scores for one label, against the target."""
+
     rule: Rule
     target: Input
     label: int
@@ -86,6 +88,8 @@ class Scores:
 
 @dataclass(frozen=True)
 class Errors:
+    """Each model's predicted amounts, against the target."""
+
     rule: Rule
     target: Input
     models: Mapping[str, Input]

@@ -22,6 +22,8 @@ NEARLY_ALL = 0.9
 
 
 class Guard(NamedTuple):
+    """A hidden metric on some of a rule's rows, and what to say if it is not 0."""
+
     table: LoadedTable
     comparison: Comparison
     complaint: str  # `{value}` stands for the value

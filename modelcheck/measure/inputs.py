@@ -47,6 +47,7 @@ class InputBuilder:
         )
 
     def label_scores(self, model: Model) -> LabelScores:
+        """Which of the model's columns holds the score of which label."""
         assert self.survey.labels
         return score_columns(self.survey.plan, model, self.survey.labels, self.table)
 

@@ -53,6 +53,7 @@ class ColumnUse(NamedTuple):
 
     @property
     def needs(self) -> list[Need]:
+        """Every way in which its columns must be read."""
         if self.is_of_contract:
             return [*self.columns, self.missing] if self.kind == "presence" else [*self.columns]
         others = () if self.is_identifier else READ_AS[self.kind][1:]
@@ -70,6 +71,7 @@ class Model:
     target: str = ""  # the target's name, if that is in a table of its own
 
     def need(self, name: str, kind: Kind) -> Need:
+        """One of the model's columns, in the table that has its outputs."""
         return Need(name, kind, self.apart, not self.apart and folded(name) == folded(self.target))
 
     @property

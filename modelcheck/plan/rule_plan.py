@@ -33,6 +33,7 @@ class RulePlan:
 
     @cached_property
     def rule(self) -> Rule:
+        """The rule as written, with `check` in place of its own if there is one."""
         return replace(self.written, check=self.check) if self.check else self.written
 
     @property
@@ -62,6 +63,7 @@ class RulePlan:
         return kind in ("label", "label or number") and model.cutoff is not None
 
     def reads_scores(self, model: Model) -> bool:
+        """Whether the metric, a cutoff or an estimate needs the model's scores."""
         return "score" in self.metric.roles or self.cuts(model) or self.rule.check.estimated
 
     @cached_property
@@ -91,6 +93,7 @@ class RulePlan:
 
     @property
     def column_params(self) -> list[Param]:
+        """The metric's parameters that name columns or give a condition."""
         return [p for p in self.metric.params if p.kind in ("column", "columns", "condition")]
 
     def _columns_of(self, param: Param, model: Model) -> Iterator[Need]:
@@ -119,6 +122,7 @@ class RulePlan:
 
     @property
     def weight(self) -> Need | None:
+        """The column of weights. A metric that describes the data takes none."""
         name = self.columns.weight
         return Need(name, "number") if name and not self.metric.describes_data else None
 
@@ -128,6 +132,7 @@ class RulePlan:
 
     @property
     def cluster(self) -> Need | None:
+        """The column of clusters, which only an interval needs."""
         name = self.columns.cluster
         return Need(name, "key") if name and self.wants_interval else None
 
@@ -177,12 +182,14 @@ class RulePlan:
 
     @property
     def uses_reference(self) -> bool:
+        """Whether the rule takes values from the `reference` table."""
         check = self.rule.check
         is_fitted = self.metric.needs_reference and not self.rule.against
         return check.anchor == "reference" or check.estimated or is_fitted
 
     @cached_property
     def scope(self) -> Scope:
+        """The rule's rows in the data, and how they are sliced."""
         rule, time = self.rule, self.suite.columns.time
         span = None
         if rule.last and not self.metric.looks_at_all_times:

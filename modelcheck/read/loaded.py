@@ -26,6 +26,7 @@ class LoadedTable:
         return self.table.origins[0].name
 
     def has(self, need: Need) -> bool:
+        """Whether the column is there and could be read in this way."""
         return need in self.table.kinds
 
     def kind(self, need: Need) -> Kind:

@@ -51,6 +51,7 @@ class Batch:
         return derived
 
     def take(self, rows: Array) -> "Batch":
+        """The rows at these positions."""
         weight, copies = (None if x is None else x[rows] for x in (self.weight, self.copies))
         columns = {key: _take(values, rows) for key, values in self.columns.items()}
         return Batch(self.slices.take(rows), columns, weight, copies, self.blocks)
@@ -66,6 +67,7 @@ class Batch:
 
     @staticmethod
     def joined(batches: Sequence["Batch"]) -> "Batch":
+        """Several batches of one subset as one."""
         first = batches[0]
         if len(batches) == 1:
             return first

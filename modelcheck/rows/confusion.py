@@ -26,6 +26,7 @@ class LabelSets:
         return self.take(np.arange(*rows.indices(len(self))))
 
     def take(self, rows: Array) -> "LabelSets":
+        """The sets of the rows at these positions."""
         sizes = self.sizes.take(rows)
         shifts = self.sizes.cumsum().take(rows) - sizes.cumsum()
         return LabelSets(sizes, self.codes.take(np.arange(sizes.sum()) + shifts.repeat(sizes)))
@@ -37,6 +38,7 @@ class LabelSets:
 
     @staticmethod
     def joined(pieces: Sequence["LabelSets"]) -> "LabelSets":
+        """The pieces, end to end."""
         sizes, codes = zip(*((piece.sizes, piece.codes) for piece in pieces), strict=True)
         return LabelSets(np.concatenate(sizes), np.concatenate(codes))
 

@@ -44,6 +44,7 @@ class Labels:
 
     @property
     def positive_name(self) -> str | None:
+        """None if there is no positive label, or more than two labels."""
         return None if self.positive is None or len(self.names) > 2 else self.names[self.positive]
 
     @cached_property
@@ -55,6 +56,7 @@ class Labels:
         return self._by_key.get(label_key(spelt(typed), exactly=self.listed is not None))
 
     def code(self, typed: str) -> int:
+        """As `find`, but a label that occurs nowhere is an error."""
         if (code := self.find(typed)) is None:
             raise ModelcheckError(
                 f"the label {typed!r} occurs nowhere. The labels are {some(self.names)}."

@@ -69,6 +69,7 @@ def _items(lists: pl.Series) -> pl.Series:
 
 
 def factorise(column: pl.Series) -> Factor:
+    """A small code for each row, and the text of each code."""
     groups = numbered(_integers(column))
     rows = one_row_of_each(groups)
     if column.dtype.is_integer() and 0 < len(rows) <= 2 and not column.has_nulls():

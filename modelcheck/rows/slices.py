@@ -42,6 +42,7 @@ class Combinations:
 
     @cached_property
     def values(self) -> list[tuple[str | None, ...]]:
+        """Each combination as a tuple. With no `by`, there is one, which is empty."""
         return self.frame.rows() or [()] * (not self.by)
 
     @cached_property
@@ -115,6 +116,7 @@ class Slices:
 
     @property
     def unsliced(self) -> "Slices":
+        """The same rows as one slice."""
         return Slices(replace(self.scope, by=(), every=None), Combinations(()))
 
     def numbers(self, combinations: Array) -> Array:
@@ -163,6 +165,7 @@ class Slices:
 
 
 def too_many_slices(by: tuple[Need, ...], each_label: bool = False) -> ModelcheckError:
+    """The error for a rule that passes the limit on slices."""
     return ModelcheckError(
         f"`by` on {some(need.name for need in by)}{' with label=each' * each_label} gives more "
         f"than {MOST_SLICES:,} slices, the limit. Slice by a coarser column, or keep fewer rows "

@@ -25,10 +25,12 @@ DIGITS = {"hour": 16, "day": 10, "week": 10, "month": 7, "quarter": 7, "year": 4
 
 
 def micros(moment: datetime) -> int:
+    """A moment as microseconds since 1970."""
     return (moment - EPOCH) // MICROSECOND
 
 
 def moment(time: int) -> datetime:
+    """Microseconds since 1970 as a moment in UTC."""
     return EPOCH + int(time) * MICROSECOND
 
 

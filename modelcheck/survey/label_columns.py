@@ -61,12 +61,15 @@ class LabelColumns:
 
     @property
     def are_sets(self) -> bool:
+        """Whether each row has a set of labels."""
         return any(self._holds_lists(self.tables.data, use) for use in self.uses)
 
     def probes(self) -> list[Asked]:
+        """What must be asked of the tables before `labels` can be called."""
         return [asked for _, _, asked in self._columns() if asked]
 
     def labels(self, answered: Answers, cache: Cache) -> Labels:
+        """The rule's labels, from the answers to its probes."""
         plan, data = self.tables.plan, self.tables.data
         seen: dict[LoadedTable, dict[Need, frozenset[str]]] = {}
         for table, need, asked in self._columns():

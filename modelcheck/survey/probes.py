@@ -17,7 +17,10 @@ MOST_LABELS = 20_000
 
 
 class Probe(Hashable, Protocol):
-    def look(self, part: Part) -> Any: ...
+    """A question about a table. Equal probes are answered once."""
+
+    def look(self, part: Part) -> Any:
+        """The answer for one part."""
 
 
 Asked = tuple[LoadedTable, Probe]

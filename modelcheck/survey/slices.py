@@ -35,6 +35,7 @@ class Slicing:
     listed: Sequence[SliceKey] = ()  # and those that the rule names
 
     def probes(self) -> list[Asked]:
+        """What must be asked of the tables before `view` can be called."""
         return [*filter(None, [self._values, self._times]), *self.watched]
 
     def view(self, answered: Answers, cache: Cache) -> View:

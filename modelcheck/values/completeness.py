@@ -61,10 +61,12 @@ class Completeness:
 
     @cached_property
     def missing(self) -> Array:
+        """How many rows lack a value, with those that only might belong to the slice."""
         return np.asarray(sum(self._missing_by_cause.values(), np.zeros(self.slices.size)))
 
     @cached_property
     def invalid(self) -> Array:
+        """How many rows have an infinite value."""
         return np.asarray(sum(self.counts.dropped.invalid.values(), np.zeros(self.slices.size)))
 
     def too_many_missing(self, allowed: float) -> dict[int, str]:
@@ -84,6 +86,7 @@ class Completeness:
         return {n: self._reason(n, *details, allowed) for n, details in reasons.items()}
 
     def invalid_values(self) -> dict[int, str]:
+        """The slices that have an infinite value, each with the reason."""
         return {
             number: f"{cause} in {counted(int(counts[number]), 'row')}"
             for cause, counts in sorted(self.counts.dropped.invalid.items())
@@ -110,9 +113,8 @@ class Completeness:
 
     def _everywhere(self, counts: Array) -> Array:
         """A row whose time or slice is unknown counts in every slice that it could belong to."""
-        grid = self._with_unknown_combinations(counts).reshape(
-            -1, self.slices.width, *counts.shape[1:]
-        )
+        grid = self._with_unknown_combinations(counts)
+        grid = grid.reshape(-1, self.slices.width, *counts.shape[1:])
         if self.slices.windows:
             grid[:, : self.slices.undated] += grid[:, self.slices.undated :]
         return grid.reshape(counts.shape)

@@ -12,16 +12,11 @@ from modelcheck.measure.binder import FEW_LABEL_COUNTS
 from modelcheck.rows import SliceName
 from modelcheck.survey import Survey
 from modelcheck.tables.header import folded
+from modelcheck.tallies.base import Notes
 from modelcheck.values.anchors import compared
 from modelcheck.values.completeness import SLACK, Completeness
 from modelcheck.values.own import own_values
-from modelcheck.values.rule_values import (
-    Note,
-    Reasons,
-    RuleValues,
-    by_position,
-    one_after_another,
-)
+from modelcheck.values.rule_values import Reasons, RuleValues, by_position, one_after_another
 from modelcheck.values.usual import PastSpan, medians
 
 
@@ -42,51 +37,35 @@ def values_of(measured: MeasuredRule) -> RuleValues:
     completeness = Completeness(survey.data, counts, survey.labels)
     if not len(completeness.shown):
         none = np.zeros(0)
-        return RuleValues(
-            [],
-            none,
-            none,
-            none,
-            none,
-            none,
-            completeness.shown,
-            empty_span=({}, _no_slices(survey)),
-        )
-    labels = [
-        compared(_of_label(measured, label, completeness), measured, label) for label in bound.own
-    ]
-    whole = one_after_another(labels)
-    return replace(
-        whole, empty_span=_silent_feed(survey, completeness), is_perfect=counts.imperfect == 0
-    )
+        nothing = RuleValues([], none, none, none, none, none, completeness.shown)
+        return replace(nothing, empty_span=({}, _no_slices(survey)))
+    by_label = {label: _of_label(measured, label, completeness) for label in bound.own}
+    whole = one_after_another([compared(v, measured, label) for label, v in by_label.items()])
+    empty_span = _silent_feed(survey, completeness)
+    return replace(whole, empty_span=empty_span, is_perfect=counts.imperfect == 0)
 
 
 def _of_label(measured: MeasuredRule, label: str | None, completeness: Completeness) -> RuleValues:
     bound, survey, shown = measured.bound, measured.survey, completeness.shown
     measurement = measured.measurements[bound.own[label]]
-    values, undefined = (
-        _distances(measured, completeness)
-        if bound.distances
-        else own_values(measurement, completeness)
-    )
+    counts, names = measurement.counts, completeness.slice_names
+    if bound.distances:
+        values, undefined = _distances(measured, completeness)
+    else:
+        values, undefined = own_values(measurement, completeness)
     missing = completeness.too_many_missing(survey.plan.rule.allow_missing)
     if not survey.plan.metric.counts_rows:
-        missing |= dict.fromkeys(
-            np.flatnonzero(completeness.required_but_empty).tolist(), "this slice has no rows"
-        )
-    support = measurement.counts.support(
-        survey.plan.metric.support, measurement.comparison.own.label
-    )
+        empty = np.flatnonzero(completeness.required_but_empty).tolist()
+        missing |= dict.fromkeys(empty, "this slice has no rows")
+    support = counts.support(survey.plan.metric.support, measurement.comparison.own.label)
     beside = np.full(len(values), np.nan)
     if bound.measured:
         labelled = measured.measurements[bound.measured[label]]
         beside, _ = own_values(labelled, replace(completeness, counts=labelled.counts))
     return RuleValues(
-        slice_names=completeness.slice_names
-        if label is None
-        else [{**key, "label": label} for key in completeness.slice_names],
+        slice_names=names if label is None else [{**name, "label": label} for name in names],
         value=values[shown],
-        rows=measurement.counts.rows[shown],
+        rows=counts.rows[shown],
         support=support[shown],
         compared_to=np.full(len(shown), np.nan),
         measured=beside[shown],
@@ -95,9 +74,7 @@ def _of_label(measured: MeasuredRule, label: str | None, completeness: Completen
         missing=by_position(missing, shown),
         undefined=by_position(undefined, shown),
         note=_note(measured, measurement, values, shown),
-        constants=[constant[shown] for constant in _constants(measurement)]
-        if label is None
-        else (),
+        constants=[c[shown] for c in _constants(measurement)] if label is None else (),
     )
 
 
@@ -126,8 +103,8 @@ def _skipped(survey: Survey, completeness: Completeness, support: Array) -> Reas
         for n in np.flatnonzero(may_skip & (most * SLACK < rule.skip_below)).tolist():
             skipped[n] = f"its support of {support[n]:,.0f} is below {rule.skip_below:,}"
     if rule.every and not metric.counts_rows:
-        idle = np.flatnonzero(may_skip & completeness.empty_windows[shown])
-        skipped |= dict.fromkeys(idle.tolist(), "the window has no rows")
+        empty = np.flatnonzero(may_skip & completeness.empty_windows[shown])
+        skipped |= dict.fromkeys(empty.tolist(), "the window has no rows")
     return skipped
 
 
@@ -158,16 +135,15 @@ def _constants(measurement: Measurement) -> Iterator[Array]:
         yield np.full(len(measurement.counts.rows), statistic.metric.chance)
     elif subset.slices.size * subset.classes <= FEW_LABEL_COUNTS:
         tally = statistic.aggregation.tally
-        yield from map(
-            statistic.values, tally.constant_predictions(measurement.totals[0], measurement.counts)
-        )
+        totals = tally.constant_predictions(measurement.totals[0], measurement.counts)
+        yield from map(statistic.values, totals)
 
 
 def _note(
     measured: MeasuredRule, measurement: Measurement, values: Array, shown: Array
-) -> Note | None:
+) -> Notes | None:
     """What helps to read each result. It is worked out only for those that are asked about."""
-    bound, counts, notes = measured.bound, measurement.counts, list[Note]()
+    bound, counts, notes = measured.bound, measurement.counts, list[Notes]()
     if counts.fixed is not None and counts.broken is not None:
         fixed, broken = counts.fixed.astype(int), counts.broken.astype(int)
         notes.append(

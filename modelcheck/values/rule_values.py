@@ -1,15 +1,15 @@
 """Everything that a rule's verdict rests on, but for the intervals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from modelcheck.arrays import Array
 from modelcheck.rows import SliceName
+from modelcheck.tallies.base import Notes
 
 Reasons = dict[int, str]  # by position among the results
-Note = Callable[[int, bool], str | None]  # for a position, and whether the result there missed
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,9 @@ class RuleValues:
     measured: Array  # beside an estimate, the value on the rows that have a target; or else NaN
     shown: Array  # the numbers of the slices that have a result
     skipped: Reasons = field(default_factory=dict)
-    missing: Reasons = field(default_factory=dict)  # too many rows lack a value, or all are absent
+    missing: Reasons = field(default_factory=dict)  # too many rows lack a value, or there is no row
     undefined: Reasons = field(default_factory=dict)
-    note: Note | None = None
+    note: Notes | None = None  # by position
     empty_span: tuple[SliceName, str] | None = (
         None  # what has no rows though it must, and the reason
     )
