@@ -116,7 +116,7 @@ class _AggregateIntervals:
 
     def value(self, level: float) -> Ends:
         if self._kind == "average":
-            bounds = self.slices.measured.rule.survey.plan.metric.bounds
+            bounds = self.slices.measured.plan.metric.bounds
             return self._of_mean(self.slices.values.value, self.slices.value(level), bounds)
         return self._of_extremes(self.slices.value(self._simultaneous(level)))
 

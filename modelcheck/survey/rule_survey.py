@@ -174,8 +174,8 @@ class _Surveyor:
         elif check.average == "samples":
             raise ModelcheckError("average=samples needs a list of labels in each row.")
         check = replace(check, metric=metric, average=check.average if metric.per_label else None)
-        # These two clauses need only the header. Their metric gives back its argument `columns`,
-        # so the count is put there, and is judged as any other value is.
+        # These two clauses need only the header. The number of absent or extra columns goes to
+        # their metric as its argument `columns`, so they are judged as any other check is.
         if clause and clause.key == "present":
             check = replace(check, arguments=(("columns", int(_is_absent(self.tables))),))
             note = "the table has no such column" if _is_absent(self.tables) else None
