@@ -170,10 +170,17 @@ def _settled(
     sources: Mapping[Need, str], options: Mapping[Need, ParseOptions], part: pl.DataFrame
 ) -> list[pl.DataFrame]:
     runs = runs_of(part)
-    columns = [
-        settled(part.get_column(source), runs, options[need]).alias(need.column)
+    cells = {
+        need: settled(part.get_column(source), runs, options[need])
         for need, source in sources.items()
-    ]
+    }
+    for need in (need for need in cells if need.kind == "list"):
+        # Labels that are whole numbers hold no list, so their text need not be kept or searched.
+        labels = cells.get(replace(need, kind="key"))
+        is_respelt = any(options[need].comma_may_be_decimal(file) for file, _, _ in runs)
+        if labels is not None and labels.dtype.is_integer() and not is_respelt:
+            cells[need] = labels
+    columns = [values.alias(need.column) for need, values in cells.items()]
     columns += [part.get_column(name) for name in (EMPTY_ROW, FILE) if name in part]
     columns += [
         part.get_column(broken_in(source)).alias(broken_in(need.column))

@@ -70,11 +70,12 @@ def as_whole_numbers(text: pl.Series) -> pl.Series | None:
     """The text as integers, if that loses nothing: `007` and `+7` are not the spelling of 7."""
     if text.head(8).cast(pl.Int64, strict=False).null_count() > text.head(8).null_count():
         return None
-    numbers = text.cast(pl.Int64, strict=False)
+    lengths = text.str.len_bytes()
+    are_digits = lengths.max() == 1  # as most labels are, which then take an eighth of the room
+    numbers = text.cast(pl.Int8 if are_digits else pl.Int64, strict=False)
     if numbers.null_count() > text.null_count():
         return None
-    lengths = text.str.len_bytes()
-    if lengths.max() == 1:
+    if are_digits:
         return numbers
     padded = text.str.starts_with("0") & (lengths > 1)
     odd = padded | text.str.starts_with("+") | text.str.starts_with("-0")

@@ -49,7 +49,10 @@ def count(block: bytes, character: str) -> int:
 def _utf8(stream: IO[bytes], size: int) -> Iterator[bytes]:
     """The bytes are checked but not converted, which would cost as much as parsing them."""
     rest: list[bytes] = []
-    while chunk := stream.read(size):
+    while chunk := stream.read(_up_to_line_end(stream, size)):
+        if chunk.endswith(b"\n") and not any(rest):
+            yield _checked(chunk)
+            continue
         # A carriage return at the very end may be the first half of a line end.
         end = (chunk.rfind(b"\n") + 1) or (chunk.rfind(b"\r", 0, -1) + 1)
         if end:
@@ -58,6 +61,17 @@ def _utf8(stream: IO[bytes], size: int) -> Iterator[bytes]:
         rest.append(chunk[end:])
     if last := b"".join(rest):
         yield _checked(last)
+
+
+def _up_to_line_end(stream: IO[bytes], size: int) -> int:
+    """A little more than `size`, in a file that can be looked ahead in, to spare a copy."""
+    if not isinstance(getattr(stream, "raw", None), io.FileIO) or not stream.seekable():
+        return size
+    start = stream.tell()
+    stream.seek(start + size)
+    more = len(stream.readline(1 << 12))
+    stream.seek(start)
+    return size + more
 
 
 def _checked(block: bytes) -> bytes:
