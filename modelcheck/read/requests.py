@@ -176,8 +176,8 @@ def _loaded(plans: Sequence[RulePlan], role: Role, request: Request, cache: Cach
     suite = plans[0].suite
     source, joins = suite.reference, _Joins()
     if role == "data":
-        is_apart = any(plan.models[-1].apart for plan in plans)
-        baseline = suite.baseline.data if suite.baseline and is_apart else None
+        # It may supply a `by` or `where` column, so joining it must not depend on other rules.
+        baseline = suite.baseline.data if suite.baseline else None
         models = [plan.models[0] for plan in plans]
         outputs = {m.prediction for m in models} | {n.name for m in models for n in m.score_needs}
         columns, source = suite.columns, suite.data

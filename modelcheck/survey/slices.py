@@ -13,6 +13,8 @@ from modelcheck.read import LoadedTable
 from modelcheck.rows import EVERY_SIDE, Combinations, Scope, Slices, spelt, windows
 from modelcheck.rules.suite import SliceKey
 from modelcheck.survey.probes import Answers, Asked, SliceValues, Times
+from modelcheck.tables.header import folded
+from modelcheck.tables.table import Need
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class View:
     table: LoadedTable
     slices: Slices
     expected: Array | None = None  # the combinations that get a result even without rows, by number
+    # For each `by` column that may rest on the metric's inputs, the values that stand for none.
+    blanks: tuple[frozenset[str | None], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -59,11 +63,15 @@ class Slicing:
             expected = np.unique(combinations.numbers(wanted)) if len(wanted) else None
         times = answered[self._times] if self._times else set()
         key = self.scope, combinations, self.plan.suite.timezone
-        return View(
-            self.table,
-            cache.one(self.table, key, lambda: self._slices(combinations, times)),
-            expected,
-        )
+        slices = cache.one(self.table, key, lambda: self._slices(combinations, times))
+        return View(self.table, slices, expected, tuple(map(self._blanks, by)))
+
+    def _blanks(self, column: Need) -> frozenset[str | None]:
+        plan = self.plan
+        names = [*(need.name for need in plan.needs(plan.models)), *dict(plan.suite.derive)]
+        if folded(column.name) not in map(folded, names):
+            return frozenset()
+        return frozenset([None, *self.table.request.missing_in(column.name)])
 
     @property
     def _values(self) -> Asked | None:

@@ -1,7 +1,9 @@
 """Which slices a rule reports, and which of them lack too many values to be judged."""
 
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from modelcheck.rows import UNKNOWN, Labels, RowCounts, SliceName, Slices
 from modelcheck.survey import View
 
 SLACK = 1 + 1e-12  # so that 1 row in 10 meets 10%
+_Matches = dict[int, list[int]]  # for each combination with an unknown value, those it could be
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Completeness:
     @cached_property
     def empty(self) -> Array:
         """No row is known to be there, with its values or without."""
-        return np.asarray(self._with_unknown_combinations(self._present.ravel().astype(float)) == 0)
+        return np.asarray(self._spread(self._present.ravel().astype(float), self._matches) == 0)
 
     @cached_property
     def required_but_empty(self) -> Array:
@@ -113,31 +116,43 @@ class Completeness:
 
     def _everywhere(self, counts: Array) -> Array:
         """A row whose time or slice is unknown counts in every slice that it could belong to."""
-        grid = self._with_unknown_combinations(counts)
+        grid = self._spread(counts, self._matches_if_missing)
         grid = grid.reshape(-1, self.slices.width, *counts.shape[1:])
         if self.slices.windows:
             grid[:, : self.slices.undated] += grid[:, self.slices.undated :]
         return grid.reshape(counts.shape)
 
-    def _with_unknown_combinations(self, counts: Array) -> Array:
+    def _spread(self, counts: Array, matches: _Matches) -> Array:
         given = counts.reshape(-1, self.slices.width, *counts.shape[1:])
         grid = given.copy()
-        for unknown, matches in self._matches.items():
-            grid[matches] += given[unknown]
+        for unknown, known in matches.items():
+            grid[known] += given[unknown]
         return grid.reshape(counts.shape)
 
     @cached_property
-    def _matches(self) -> dict[int, list[int]]:
-        """For each combination with an unknown value, the known ones that it could be."""
-        if not (unknown := self.slices.combinations.unknown):
-            return {}
-        combinations = self.slices.combinations.values
-        matches: dict[int, list[int]] = {number: [] for number in unknown.values()}
+    def _matches(self) -> _Matches:
+        """Those of the rows that the model left out."""
+        unknown = self.slices.combinations.unknown
+        return self._could_be([{UNKNOWN}] * len(self.slices.scope.by)) if unknown else {}
+
+    @cached_property
+    def _matches_if_missing(self) -> _Matches:
+        """With `by: y_true`, a row that loses its target must not thereby leave its slice."""
+        if not any(self.view.blanks):
+            return self._matches
+        return self._could_be([{UNKNOWN, *values} for values in self.view.blanks])
+
+    def _could_be(self, unknown_values: Sequence[Set[str | None]]) -> _Matches:
+        combinations, unknown = self.slices.combinations.values, dict[Any, list[int]]()
+        for number, values in enumerate(combinations):
+            pairs = zip(values, unknown_values, strict=True)
+            if UNKNOWN in (blurred := tuple(UNKNOWN if v in gaps else v for v, gaps in pairs)):
+                unknown.setdefault(blurred, []).append(number)
+        matches: _Matches = {number: [] for numbers in unknown.values() for number in numbers}
+        known = [n for n in np.flatnonzero(self._present.any(axis=1)).tolist() if n not in matches]
         for gaps in {tuple(value == UNKNOWN for value in values) for values in unknown}:
-            for number in np.flatnonzero(self._present.any(axis=1)).tolist():
-                blurred = tuple(
-                    UNKNOWN if gap else v for gap, v in zip(gaps, combinations[number], strict=True)
-                )
-                if blurred in unknown and UNKNOWN not in combinations[number]:
-                    matches[unknown[blurred]].append(number)
+            for number in known:
+                pairs_of_known = zip(gaps, combinations[number], strict=True)
+                for other in unknown.get(tuple(UNKNOWN if g else v for g, v in pairs_of_known), ()):
+                    matches[other].append(number)
         return matches

@@ -11,7 +11,6 @@ from modelcheck.measure import MeasuredRule, Measurement
 from modelcheck.measure.binder import FEW_LABEL_COUNTS
 from modelcheck.rows import SliceName
 from modelcheck.survey import Survey
-from modelcheck.tables.header import folded
 from modelcheck.tallies.base import Notes
 from modelcheck.values.anchors import compared
 from modelcheck.values.completeness import SLACK, Completeness
@@ -94,10 +93,6 @@ def _skipped(survey: Survey, completeness: Completeness, support: Array) -> Reas
     rule, metric, shown = survey.plan.rule, survey.plan.metric, completeness.shown
     may_skip, skipped = ~completeness.required_but_empty[shown], {}
     if rule.skip_below and not metric.watches_slices:
-        inputs = {folded(need.name) for need in survey.plan.needs(survey.plan.models)}
-        if not inputs.isdisjoint(map(folded, rule.by)):
-            # The rows that lose such a value leave their slice for one of their own.
-            may_skip &= (completeness.counts.rows[shown] > 0) | (completeness.missing[shown] == 0)
         # Rows that lack a value count too, so that losing rows gets nothing skipped.
         most = support + completeness.missing[shown] + completeness.invalid[shown]
         for n in np.flatnonzero(may_skip & (most * SLACK < rule.skip_below)).tolist():
