@@ -1,29 +1,28 @@
-"""Timing one job beside its peers, in one run."""
+"""Timing a job beside its peers, as users meet it: the first call of a fresh process."""
 
 import compileall
-import gc
 import json
+import math
 import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
 
-DATA = Path(__file__).parent / "data"
-ENOUGH_SECONDS = 6
+HERE = Path(__file__).parent
+DATA = HERE / "data"
+TRIES = 5
+ENOUGH_SECONDS = 15  # a job that has taken so long gets no further try
 
 # As pip does on installing, and has done for the peers. An editable install may have no bytecode.
-compileall.compile_dir(Path(__file__).parent.parent / "modelcheck", quiet=1)
+compileall.compile_dir(HERE.parent / "modelcheck", quiet=1)
 
 
-def seconds(work, most=10):
-    """The best of a few runs. A slow job gets fewer."""
-    times = []
-    while len(times) < most and sum(times) < ENOUGH_SECONDS:
-        gc.collect()
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+class Timing(NamedTuple):
+    seconds: float
+    megabytes: float = math.nan  # the peak of the whole process
+    values: Any = None
 
 
 def process(*arguments, python=sys.executable, allowed=(0, 1)):
@@ -38,15 +37,33 @@ def process(*arguments, python=sys.executable, allowed=(0, 1)):
     return run
 
 
-def peak_megabytes(rules, **keys):
-    """Of a fresh process that checks the rules. Linux only."""
-    code = (
-        "import json, re, sys, modelcheck\n"
-        "rules, keys = json.loads(sys.argv[1])\n"
-        "modelcheck.evaluate(rules, **keys)\n"
-        "print(re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1])"
-    )
-    return int(process("-c", code, json.dumps([rules, keys], default=str))()) / 1000
+def first_call(function, *arguments, python=sys.executable, **keys):
+    """A function of `scripts`, such as "with_scors.eight", timed after its module's imports."""
+    call = json.dumps([function, arguments, keys], default=str)
+    run = process(HERE / "first_call.py", call, python=python, allowed=(0,))
+    return lambda: Timing(*json.loads(run().splitlines()[-1]))
+
+
+def clocked(work):
+    """Work that is timed from this process, such as another process from start to end."""
+
+    def run():
+        start = time.perf_counter()
+        values = work()
+        return Timing(time.perf_counter() - start, values=values)
+
+    return run
+
+
+def medians(*jobs):
+    """The median timing of each job. They take turns, so a busy moment slows them alike."""
+    tries = [[] for _ in jobs]
+    for _ in range(TRIES):
+        for job, done in zip(jobs, tries, strict=True):
+            if sum(timing.seconds for timing in done) < ENOUGH_SECONDS:
+                done.append(job())
+    columns = (zip(*done, strict=True) for done in tries)
+    return [Timing(median(times), median(peaks), values[0]) for times, peaks, values in columns]
 
 
 def row(*cells):

@@ -29,7 +29,8 @@ def saved(make, rows, ending="parquet"):
 
 
 def uneven(random, values, rows):
-    shares = 1 / np.arange(5, values + 5)
+    """Codes of which the commonest is `values` times as common as the rarest."""
+    shares = 1 / np.arange(1, values + 1)
     return random.choice(values, rows, p=shares / shares.sum())
 
 
@@ -58,7 +59,6 @@ def with_context(rows):
     names = pl.Series(["legit", "fraud"])
     return table.with_columns(
         id=random.permutation(rows),
-        segment=uneven(random, 200, rows),
         country=named("country ", uneven(random, 200, rows)),
         device=named("device ", random.integers(0, 6, rows)),
         store=random.integers(0, min(50_000, rows // 20), rows),
@@ -75,6 +75,10 @@ def with_context(rows):
     )
 
 
+def seven_columns(rows):
+    return with_context(rows).select("id", "country", "device", "amount", "^y_.*$")
+
+
 def predictions_by_id(rows):
     return with_context(rows).select("id", "y_pred", "y_score")
 
@@ -83,9 +87,34 @@ def targets_by_id(rows):
     return with_context(rows).select("id", "y_true").sample(fraction=1, shuffle=True, seed=2)
 
 
-def unused_columns(rows):
-    noise = pl.Series(np.random.default_rng(2).integers(0, 9, rows, np.int8))
-    return two_classes(rows).with_columns(noise.alias(f"feature {n}") for n in range(500))
+def wide(rows):
+    """Two classes, and 500 features that each lack one value in a hundred."""
+    random = np.random.default_rng(2)
+    values = pl.Series(random.normal(size=rows).round(3)).scatter(range(0, rows, 100), None)
+    return two_classes(rows).with_columns(
+        values.shuffle(seed=n).alias(f"feature_{n}") for n in range(500)
+    )
+
+
+def orders(rows):
+    """A few rows break each key of the contract in peers.py. Three columns are in none."""
+    random = np.random.default_rng(8)
+
+    def spoilt(column, value):
+        return column.scatter(np.unique(random.integers(0, rows, 10)), value)
+
+    return pl.DataFrame(
+        {
+            "id": pl.Series(random.permutation(rows)).replace(1, 0),
+            "price": spoilt(pl.Series(random.lognormal(3, 1, rows).round(2).clip(0, 9999)), -1),
+            "customer": spoilt(pl.Series(random.integers(0, rows // 10, rows)), None),
+            "status": spoilt(named("state ", uneven(random, 5, rows)), "lost"),
+            "sku": spoilt(named("SKU-", uneven(random, 5000, rows)), "sku 1"),
+            "store": named("store ", uneven(random, 200, rows)),
+            "weight": random.lognormal(0, 0.5, rows),
+            "items": random.integers(1, 9, rows),
+        }
+    )
 
 
 def many_classes(rows):
@@ -110,6 +139,7 @@ def regression(rows):
 
 
 def rankings(rows):
+    """A hundred items for each query, with the rows in no order."""
     random = np.random.default_rng(5)
     relevance = random.choice(4, rows, p=[0.9, 0.05, 0.03, 0.02])
     return pl.DataFrame(
@@ -119,7 +149,7 @@ def rankings(rows):
             "y_true": relevance,
             "y_score": (relevance + random.normal(0, 1.5, rows)).astype(np.float32).astype(float),
         }
-    )
+    ).sample(fraction=1, shuffle=True, seed=0)
 
 
 def features(rows, seed=6, shift=0.0):

@@ -25,5 +25,9 @@ def eight_metrics(table):
     ]
 
 
+def eight(path):
+    return eight_metrics(pd.read_parquet(path, columns=["y_true", "y_pred", "y_score"]))
+
+
 if __name__ == "__main__":
     print(eight_metrics(pd.read_csv(sys.argv[1])))
