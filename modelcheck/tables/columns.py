@@ -71,11 +71,7 @@ def read_columns(raw: Raw, names: Mapping[Need, str], request: Request, role: st
     """Read and survey the columns in one pass. Parts with plain times lose rows to the spans."""
     options = {need: parse_options(need, raw, request) for need in names}
     sources = {need: raw_name(name) for need, name in names.items()}
-    others = {name for need, name in names.items() if need.kind != "number"}
-    distinct, spans = tuple(dict.fromkeys(names.values())), request.spans
-    # A source may narrow text that looks like ISO 8601, which another format would make wrong.
-    hint = (names[spans[0]], spans[1]) if spans and not request.time_format else None
-    selection = Selection(distinct, frozenset(distinct) - others, hint)
+    selection, spans = _selection(names, request), request.spans
     parts = raw.read(selection)
     if request.everything and raw.decimal != "," and set(raw.separators) == {","}:
         unasked = set(sources.values()) - {sources.get(need) for need in request.needs}
@@ -93,7 +89,7 @@ def read_columns(raw: Raw, names: Mapping[Need, str], request: Request, role: st
     summed = _summed(names, options)
     found = _gathered(parts, survey)
     read, empty, height = (_rows(found, fact) for fact in ("read", "empty", "kept"))
-    known = raw.count() if raw.count and hint else raw.rows
+    known = raw.count() if raw.count and selection.spans else raw.rows
     if not (rows := (read if known is None else known) - empty):
         raise ModelcheckError(f"{raw.name}: the table has no rows.")
     sums = {
@@ -113,6 +109,21 @@ def read_columns(raw: Raw, names: Mapping[Need, str], request: Request, role: st
         if raw.is_mixed(name) or (len(stored_types(shown[need])) > 1 and not raw.is_untyped(name))
     )
     return Columns(raw, role, names, options, parts, shown, height, rows, empty, mixed)
+
+
+def _selection(names: Mapping[Need, str], request: Request) -> Selection:
+    def read_only(fits: Callable[[Need], bool]) -> frozenset[str]:
+        return frozenset(names.values()) - {name for need, name in names.items() if not fits(need)}
+
+    # A source may narrow text that looks like ISO 8601, which another format would make wrong.
+    spans = None if request.time_format else request.spans
+    return Selection(
+        tuple(dict.fromkeys(names.values())),
+        numbers=read_only(lambda need: need.kind == "number"),
+        any_width=read_only(lambda need: need.kind != "stored"),
+        categories=read_only(lambda need: need.kind in ("key", "list")),
+        spans=spans and (names[spans[0]], spans[1]),
+    )
 
 
 def parse_options(need: Need, raw: Raw, request: Request) -> ParseOptions:

@@ -22,6 +22,8 @@ class Selection:
 
     columns: tuple[str, ...]
     numbers: frozenset[str] = frozenset()  # read as nothing but numbers
+    any_width: frozenset[str] = frozenset()  # their integers may come in a narrower type
+    categories: frozenset[str] = frozenset()  # their text may come as a categorical
     spans: tuple[str, Spans] | None = None  # other times may be left out, nulls not
     streamed: bool = False  # the table is too large to keep, so read a little at a time
     # Of these columns, only these fields are of use.

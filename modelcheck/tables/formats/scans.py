@@ -99,10 +99,16 @@ def frames_of(
     folder = scan.constants.get(spelling.get(time, "")) if spans else None
     if folder and scan.counted and _is_far_from(folder, spans):
         return
+
+    def respelt(columns: frozenset[str]) -> frozenset[str]:
+        return frozenset(stored[column] for column in columns if column in stored)
+
     own = replace(
         selection,
         columns=tuple(stored.values()),
-        numbers=frozenset(stored[column] for column in selection.numbers if column in stored),
+        numbers=respelt(selection.numbers),
+        any_width=respelt(selection.any_width),
+        categories=respelt(selection.categories),
         spans=(stored[time], spans) if spans and time in stored else None,
         fields={stored[name]: paths for name, paths in selection.fields.items() if name in stored},
     )

@@ -1,6 +1,7 @@
 """A local Parquet or Arrow file, read by polars."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -12,6 +13,7 @@ from modelcheck.tables.formats.scans import Scan, frame_of
 from modelcheck.tables.raw import FieldPath, Selection
 
 STREAMED_ROWS = 4 * PART_ROWS  # read at a time from a table that is too large to keep
+COMPACTED_ROWS = 2 * PART_ROWS  # a smaller table would not repay a look at its first rows
 _EARLIEST = datetime(1700, 1, 1, tzinfo=UTC)  # nanoseconds reach little further than these
 _LATEST = datetime(2250, 1, 1, tzinfo=UTC)
 
@@ -22,12 +24,14 @@ def scan_lazy(stored: pl.LazyFrame) -> Scan:
     rows: int = stored.select(pl.len()).collect().item()
 
     def frames(selection: Selection) -> Iterator[pl.DataFrame]:
+        is_large = rows >= COMPACTED_ROWS and not selection.head
+        types = _compact_types(stored, schema, selection) if is_large else {}
         if not (step := selection.head or (STREAMED_ROWS if selection.streamed else 0)):
-            yield _read(stored, schema, rows, selection)
+            yield _read(stored, schema, rows, selection, types)
             return
         for start in range(0, rows, step):
             height = min(step, rows - start)
-            yield _read(stored.slice(start, height), schema, height, selection)
+            yield _read(stored.slice(start, height), schema, height, selection, types)
 
     return Scan(tuple(schema), frames, rows)
 
@@ -42,8 +46,34 @@ def leaf_types(dtype: Any) -> Iterator[pl.DataType]:
         yield dtype
 
 
+def _compact_types(
+    stored: pl.LazyFrame, schema: pl.Schema, selection: Selection
+) -> dict[str, pl.DataType]:
+    """A byte for small integers, and a code for text that repeats, to judge by the first rows.
+
+    To fill fresh memory is half the cost of reading, so these are faster as well as smaller.
+    """
+    places = [
+        place
+        for place, (name, dtype) in enumerate(schema.items())
+        if (name in selection.any_width and dtype in (pl.Int32, pl.Int64))
+        or (name in selection.categories and dtype == pl.String)
+    ]
+    types: dict[str, pl.DataType] = {}
+    for first in stored.select(pl.nth(places)).head(4096).collect() if places else ():
+        if first.dtype == pl.String and 8 * first.n_unique() < len(first):
+            types[first.name] = pl.Categorical()
+        elif first.dtype != pl.String and first.is_between(-1, 100).all():
+            types[first.name] = pl.Int8()
+    return types
+
+
 def _read(
-    stored: pl.LazyFrame, schema: pl.Schema, height: int, selection: Selection
+    stored: pl.LazyFrame,
+    schema: pl.Schema,
+    height: int,
+    selection: Selection,
+    types: Mapping[str, pl.DataType],
 ) -> pl.DataFrame:
     header = schema.names()
     if selection.spans:
@@ -58,8 +88,17 @@ def _read(
     ]
     if not chosen:
         return pl.DataFrame(height=height)
-    frame = stored.select(chosen).collect(engine="in-memory")
+    frame = _collected(stored.select(chosen), types)
     return frame_of(frame.height, selection, lambda name: plain(frame.get_column(name)))
+
+
+def _collected(rows: pl.LazyFrame, types: Mapping[str, pl.DataType]) -> pl.DataFrame:
+    if types:
+        with suppress(pl.exceptions.InvalidOperationError):  # A later integer needs more room.
+            names = enumerate(rows.collect_schema())
+            compact = (pl.nth(place).cast(types[name]) for place, name in names if name in types)
+            return rows.with_columns(compact).collect(engine="streaming")
+    return rows.collect(engine="in-memory")
 
 
 def _only(paths: Sequence[FieldPath], column: pl.Expr, dtype: Any) -> pl.Expr:
