@@ -7,7 +7,9 @@ import time
 from importlib import import_module
 from pathlib import Path
 
-name, arguments, keys = json.loads(sys.argv[1])
+name, imports, arguments, keys = json.loads(sys.argv[1])
+for library in imports:
+    import_module(library)
 module, _, function = name.partition(".")
 work = getattr(import_module(f"scripts.{module}"), function)
 

@@ -37,9 +37,9 @@ def process(*arguments, python=sys.executable, allowed=(0, 1)):
     return run
 
 
-def first_call(function, *arguments, python=sys.executable, **keys):
+def first_call(function, *arguments, python=sys.executable, imports=(), **keys):
     """A function of `scripts`, such as "with_scors.eight", timed after its module's imports."""
-    call = json.dumps([function, arguments, keys], default=str)
+    call = json.dumps([function, imports, arguments, keys], default=str)
     run = process(HERE / "first_call.py", call, python=python, allowed=(0,))
     return lambda: Timing(*json.loads(run().splitlines()[-1]))
 

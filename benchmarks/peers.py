@@ -1,6 +1,6 @@
 """modelcheck beside other libraries, on the same files. Where both give a value, they must agree.
 
-python benchmarks/peers.py [--rows N] [--soda PYTHON] [--evidently PYTHON] [JOB...]
+python benchmarks/peers.py [--rows N] [--PEER PYTHON] [JOB...]
 """
 
 import argparse
@@ -21,7 +21,7 @@ EIGHT = [
     "brier",
 ]
 FIVE = ["mae", "mse", "r2", "mape", "max_error"]
-HEADER = "Job", "modelcheck", "Peak memory", "Peers", "Times as fast as the first"
+HEADINGS = "Job", "modelcheck", "Peak memory", "Peers", "Times as fast as the first"
 FAST_PEERS = {"polars-ds": "polars_ds", "rapidstats": "rapidstats", "scors": "scors"}
 
 
@@ -34,13 +34,19 @@ def gate(checks, data, **keys):
 
 
 def compare(job, ours, peers, values=lambda found: found):
-    """Print one row, with the fastest peer first, and return the seconds of each."""
     own, *others = medians(ours, *peers.values())
-    timings = dict(sorted(zip(peers, others, strict=True), key=lambda pair: pair[1].seconds))
-    for peer, timing in timings.items():
+    for peer, timing in zip(peers, others, strict=True):
         if not isinstance(timing.values, str | None):
-            np.testing.assert_allclose(values(own.values), timing.values, 1e-6, err_msg=peer)
-    times = {peer: timing.seconds for peer, timing in timings.items()}
+            np.testing.assert_allclose(
+                *map(values, (own.values, timing.values)), 1e-6, err_msg=peer
+            )
+    return report(job, own, dict(zip(peers, others, strict=True)))
+
+
+def report(job, own, peers):
+    """Print one row, with the fastest peer first, and return the seconds of each."""
+    times = {peer: timing.seconds for peer, timing in peers.items()}
+    times = dict(sorted(times.items(), key=lambda pair: pair[1]))
     listed = ", ".join(f"{peer} {shown(seconds)}" for peer, seconds in times.items())
     peak = "" if np.isnan(own.megabytes) else f"{own.megabytes:,.0f} MB"
     row(job, shown(own.seconds), peak, listed, f"{min(times.values()) / own.seconds:.1f}")
@@ -106,7 +112,6 @@ def intervals(options):
 
 
 def contract(options):
-    path = tables.saved(tables.orders, options.rows)
     states, pattern = [f"state {n}" for n in range(5)], "SKU-[0-9]+"
     terms = {
         "id": {"unique": True},
@@ -115,14 +120,19 @@ def contract(options):
         "status": {"values": states},
         "sku": {"pattern": pattern},
     }
-    pythons = {"pandera": sys.executable, "pointblank": sys.executable, "Soda": options.soda}
-    peers = {
-        peer: first_call(f"with_{peer.lower()}.contract", path, states, pattern, python=python)
-        for peer, python in pythons.items()
-        if python
+    pythons = {"pandera": sys.executable, "pointblank": options.pointblank, "Soda": options.soda}
+    jobs = {
+        "A contract: unique, range, null, set, pattern": tables.orders,
+        "The same, with a few rows that break each": tables.spoilt_orders,
     }
-    job = "A contract: unique, range, null, set, pattern"
-    compare(job, gate([], path, contract=terms), peers, lambda found: [*filter(None, found)])
+    for job, make in jobs.items():
+        path = tables.saved(make, options.rows)
+        peers = {
+            peer: first_call(f"with_{peer.lower()}.contract", path, states, pattern, python=python)
+            for peer, python in pythons.items()
+            if python
+        }
+        compare(job, gate([], path, contract=terms), peers, lambda found: [*filter(None, found)])
 
 
 def drift(options):
@@ -155,10 +165,11 @@ if __name__ == "__main__":
     parser.add_argument("jobs", nargs="*", help=", ".join(job.__name__ for job in JOBS))
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--soda", help="a Python that has soda-duckdb")
+    parser.add_argument("--pointblank", help="a Python that has pointblank and polars")
     parser.add_argument("--evidently", help="a Python that has Evidently")
     parser.add_argument("--chart", help="draw the first job's times in this file")
     options = parser.parse_args()
-    header(*HEADER)
+    header(*HEADINGS)
     for job in JOBS:
         if job.__name__ in options.jobs or not options.jobs:
             job(options)

@@ -38,17 +38,13 @@ def named(prefix, codes):
     return pl.Series([f"{prefix}{code}" for code in range(codes.max() + 1)]).gather(codes)
 
 
-def two_classes(rows, positives=0.12, seed=0):
+def two_classes(rows, seed=0):
     random = np.random.default_rng(seed)
-    target = random.random(rows) < positives
+    target = random.random(rows) < 0.12
     score = 1 / (1 + np.exp(2 - 1.8 * target - random.normal(0, 1.2, rows)))
     return pl.DataFrame(
         {"y_true": target.astype(int), "y_pred": (score >= 0.5).astype(int), "y_score": score}
     )
-
-
-def rare_positives(rows):
-    return two_classes(rows, positives=0.001)
 
 
 def with_context(rows):
@@ -68,7 +64,6 @@ def with_context(rows):
         ts=pl.Series((seconds - 365 * 86400) * 10**6).cast(pl.Datetime("us", "UTC")),
         true_text=names.gather(table["y_true"]),
         pred_text=names.gather(table["y_pred"]),
-        score32=table["y_score"].cast(pl.Float32),
         tied_score=table["y_score"].round(1),
         old_score=old,
         old_pred=(old >= 0.5).astype(int),
@@ -97,23 +92,28 @@ def wide(rows):
 
 
 def orders(rows):
-    """A few rows break each key of the contract in peers.py. Three columns are in none."""
+    """Five columns that keep to the contract in peers.py, and three that it does not name."""
     random = np.random.default_rng(8)
-
-    def spoilt(column, value):
-        return column.scatter(np.unique(random.integers(0, rows, 10)), value)
-
     return pl.DataFrame(
         {
-            "id": pl.Series(random.permutation(rows)).replace(1, 0),
-            "price": spoilt(pl.Series(random.lognormal(3, 1, rows).round(2).clip(0, 9999)), -1),
-            "customer": spoilt(pl.Series(random.integers(0, rows // 10, rows)), None),
-            "status": spoilt(named("state ", uneven(random, 5, rows)), "lost"),
-            "sku": spoilt(named("SKU-", uneven(random, 5000, rows)), "sku 1"),
+            "id": random.permutation(rows),
+            "price": random.lognormal(3, 1, rows).round(2).clip(0, 9999),
+            "customer": random.integers(0, rows // 10, rows),
+            "status": named("state ", uneven(random, 5, rows)),
+            "sku": named("SKU-", uneven(random, 5000, rows)),
             "store": named("store ", uneven(random, 200, rows)),
             "weight": random.lognormal(0, 0.5, rows),
             "items": random.integers(1, 9, rows),
         }
+    )
+
+
+def spoilt_orders(rows):
+    random, table = np.random.default_rng(9), orders(rows)
+    faults = {"price": -1, "customer": None, "status": "lost", "sku": "sku 1"}
+    return table.with_columns(
+        table["id"].replace(1, 0),
+        *(table[name].scatter(random.integers(0, rows, 10), bad) for name, bad in faults.items()),
     )
 
 

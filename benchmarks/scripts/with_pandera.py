@@ -18,3 +18,4 @@ def contract(path, states, pattern):
         broken = errors.failure_cases["column"]
         repeats, *others = ((broken == name).sum() for name in columns)
         return repeats / 2, *others  # It lists both rows of a pair.
+    return [0] * len(columns)

@@ -2,7 +2,6 @@
 
 import polars as pl
 import polars_ds as pds
-
 from scripts.with_polars import by_metric, scan
 
 
@@ -14,7 +13,16 @@ def eight(path, by=None):
         "brier": pds.query_l2("y_true", "y_score"),
     }
     found = scan(path).group_by(by).agg(**metrics).sort(by) if by else scan(path).select(**metrics)
-    names = ["accuracy", "precision", "recall", "f", "roc_auc", "avg_precision", "log_loss", "brier"]
+    names = [
+        "accuracy",
+        "precision",
+        "recall",
+        "f",
+        "roc_auc",
+        "avg_precision",
+        "log_loss",
+        "brier",
+    ]
     return by_metric(found.collect().unnest("binary").select(names))
 
 

@@ -1,7 +1,6 @@
 """The eight metrics. rapidstats has no log loss, so polars gives that."""
 
 from rapidstats import metrics
-
 from scripts.with_polars import for_each_slice, log_loss
 
 

@@ -1,7 +1,6 @@
 """The eight metrics. scors gives the two areas, from one sort, and polars the rest."""
 
 import scors
-
 from scripts.with_polars import for_each_slice, log_loss
 
 
