@@ -1,6 +1,6 @@
 """Array types, and the ways of grouping and ordering rows that every tally shares."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, starmap
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modelcheck.lazy import lazy
+from modelcheck.parts import PART_ROWS, in_threads
 
 Array = NDArray[Any]
 ODD = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it mixes bits and loses none
@@ -139,8 +140,11 @@ def one_row_of_each(groups: Groups) -> Array:
     codes = groups.indices
     if 0 < groups.size <= 2:
         return np.array([codes.argmin(), codes.argmax()][: groups.size])
-    rows = np.empty(groups.size, np.intp)
-    rows[codes] = np.arange(len(codes))
+    rows = np.full(groups.size, -1)
+    for some in (codes[: 128 * groups.size], codes):  # most often the first rows show every group
+        rows[some] = np.arange(len(some))
+        if rows.min(initial=0) >= 0:
+            break
     return rows
 
 
@@ -170,6 +174,17 @@ def partition(groups: Groups) -> Iterator[tuple[int, Array]]:
     """Each group that has rows, with their positions in rising order."""
     order, stretches = by_group(groups)
     return ((group, order[own]) for group, own in stretches)
+
+
+def repeats(pieces: Sequence[Array]) -> Array:
+    """Each value of the pieces as often as it occurs after its first time, in rising order."""
+    values = np.concatenate(pieces)
+    if len(values) > 4 * PART_ROWS:  # to split at the median is cheap, and gives two cores work
+        values.partition(middle := len(values) // 2)
+        list(in_threads(np.ndarray.sort, [values[:middle], values[middle:]]))
+    else:
+        values.sort()
+    return np.asarray(values[1:][values[1:] == values[:-1]])
 
 
 def descending(values: Array, groups: Groups) -> tuple[Array, Array]:

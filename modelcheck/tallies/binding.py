@@ -137,4 +137,6 @@ class Rows:
         if self._scores.shape[1] > 1:
             return np.asarray(self._scores[np.arange(len(target)), target])
         negative = (target == self.binding.scores.index(None)).view(np.int8)
-        return np.asarray(self._scores[:, 0] * (1 - 2 * negative) + negative)
+        true_score: Array = self._scores[:, 0] * (1 - 2 * negative)
+        true_score += negative
+        return true_score

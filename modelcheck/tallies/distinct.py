@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from modelcheck.arrays import Array, Groups, dense, descending, partition
+from modelcheck.arrays import Array, Groups, dense, descending, partition, repeats
 from modelcheck.parts import PART_ROWS
 from modelcheck.rows import Batch
 from modelcheck.rows.batch import concatenated
@@ -72,11 +72,11 @@ def _piece(rows: Rows) -> Piece:
 
 
 def _distinct(pieces: Sequence[Piece]) -> Array:
-    values = np.concatenate([values for _, values in pieces])
+    fingerprints = [values for _, values in pieces]
     codes = concatenated([groups.codes for groups, _ in pieces])
     if codes is None:
-        values.sort()
-        return np.array([np.count_nonzero(values[1:] != values[:-1]) + (len(values) > 0)], float)
+        return np.array([sum(map(len, fingerprints)) - len(repeats(fingerprints))], float)
+    values = np.concatenate(fingerprints)
     groups = Groups(pieces[0][0].size, len(values), codes)
     order, runs = descending(values, groups)
     return groups.take(order.take(runs[:-1])).sum()

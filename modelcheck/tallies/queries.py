@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from modelcheck.arrays import ODD, Array, Groups, dense, descending, one_row_of_each
+from modelcheck.arrays import ODD, Array, Groups, dense, descending, one_row_of_each, repeats
 from modelcheck.errors import ModelcheckError, counted
 from modelcheck.rows import Batch, InputKind, factorise, fingerprints
 from modelcheck.tables.cells.text import as_text
@@ -174,9 +174,8 @@ def _break_ties(order: Array, runs: Array, relevance: Array, item: pl.Series | N
 def _refuse_repeats(rows: Rows, item: pl.Series) -> None:
     query = rows("query")
     pairs = (query ^ (query >> np.uint64(29))) * ODD + fingerprints(item)
-    ordered = np.sort(pairs)
-    if (repeats := ordered[1:][ordered[1:] == ordered[:-1]]).size:
-        name = as_text(item.gather(np.flatnonzero(pairs == repeats[0])))[0]
+    if (repeated := repeats([pairs])).size:
+        name = as_text(item.gather(np.flatnonzero(pairs == repeated[0])))[0]
         inputs = dict(rows.binding.inputs)
         raise ModelcheckError(
             f"the item {name!r} is repeated within one query, so it has no single rank. Keep one "

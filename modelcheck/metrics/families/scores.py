@@ -35,7 +35,8 @@ def log_loss(true_score: Values) -> Values:
 
     the mean of -ln(the target's score), with scores clipped 2.2e-16 inside 0 and 1
     """
-    return -np.log(true_score.clip(EPSILON, 1 - EPSILON))
+    clipped = true_score.clip(EPSILON, 1 - EPSILON)
+    return np.negative(np.log(clipped, out=clipped), out=clipped)
 
 
 @mean(
