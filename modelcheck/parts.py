@@ -105,6 +105,15 @@ def _flat(each: Callable[[T], Iterable[U]], items: Iterable[T]) -> Iterable[U]:
     return chain.from_iterable(map(each, items))
 
 
+def reuse_freed_memory() -> None:
+    """Have the C library keep one part's freed arrays for the next, which saves a third of a run.
+
+    glibc hands large blocks back to the system, and pays for each page of the next ones, until the
+    program has freed a still larger block. This block is never touched, so it costs nothing.
+    """
+    bytes(30_000_000)
+
+
 def in_threads(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     """`map`, in order, with only a few items in flight, so that a stream stays a stream."""
     rest = iter(items)

@@ -23,7 +23,3 @@ def _tune_process() -> None:
     atexit.register(gc.freeze)
     # NumPy's idle BLAS threads spin before they sleep, which takes a core from start-up.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    # The C library hands a large freed block back to the system, and pays for each page of the
-    # next one, until it has seen a still larger block freed. This block is never touched, so it
-    # costs nothing.
-    bytes(30_000_000)

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from modelcheck.errors import ModelcheckError
-from modelcheck.parts import Parts
+from modelcheck.parts import PART_ROWS, Parts, reuse_freed_memory
 from modelcheck.tables.cells.conversion import converted, settled
 from modelcheck.tables.cells.evidence import Evidence, Seen, evidence
 from modelcheck.tables.cells.numbers import may_hold_numbers, plain_numbers
@@ -89,6 +89,8 @@ def read_columns(raw: Raw, names: Mapping[Need, str], request: Request, role: st
     summed = _summed(names, options)
     found = _gathered(parts, survey)
     read, empty, height = (_rows(found, fact) for fact in ("read", "empty", "kept"))
+    if height > PART_ROWS:
+        reuse_freed_memory()
     known = raw.count() if raw.count and selection.spans else raw.rows
     if not (rows := (read if known is None else known) - empty):
         raise ModelcheckError(f"{raw.name}: the table has no rows.")
