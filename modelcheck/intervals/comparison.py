@@ -32,24 +32,24 @@ class ComparisonIntervals:
         with np.errstate(all="ignore"):
             size, room = self._size(side), (value - low, high - value)
             variation = self._variation(size.behind_value(), OTHER if side else OWN)
-            if (ends := self._of_quantile(level, side)) is None:
+            if (ordered := self._of_quantile(level, side)) is None:
                 down, up = wilson.half_widths(variation, level, room)
                 down, up = np.array([down, up]) + self._curvature(variation, level, side)
             else:
-                down, up = value - ends[0], ends[1] - value
+                down, up = value - ordered[0], ordered[1] - value
                 variation = replace(variation, varying=np.where(down + up > 0, np.inf, 0))
             unseen = _unseen(variation, size, level)
             scale = self._scale(value, variation, abs(self.limit - abs(value)))
             far_down, far_up = (np.where(np.isinf(ahead), scale, ahead) for ahead in room)
             down, up = np.maximum(down, unseen * far_down), np.maximum(up, unseen * far_up)
-            ends = _formed(size, (value - down).clip(low), (value + up).clip(max=high))
             plain = self._is_plain_proportion(value, variation)
-            ends = np.where(plain, wilson.wilson(value, variation.trials, level), ends)
+            general = _formed(size, (value - down).clip(low), (value + up).clip(max=high))
+            lower, upper = np.where(plain, wilson.wilson(value, variation.trials, level), general)
             if self.found.comparison.subset.impute:
                 noise = self._from_reference(OTHER if side else OWN, level)
-                down, up = np.hypot(ends - value, noise)
-                ends = (value - down).clip(low), (value + up).clip(max=high)
-        return ends[0], ends[1]
+                lower = (value - np.hypot(value - lower, noise)).clip(low)
+                upper = (value + np.hypot(upper - value, noise)).clip(max=high)
+        return lower, upper
 
     def of_difference(self, level: float, factor: float) -> Ends:
         """That of `own - factor * other`, where the two are measured on the same rows."""

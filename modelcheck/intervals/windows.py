@@ -58,5 +58,5 @@ def errors_at(limit: float, values: Array, spread: Spread, own: Array, bounds: B
 
 def _shape(value: Array | float, bounds: Bounds) -> Array:
     """The variance grows as a proportion's does between two bounds, and as a square beside one."""
-    rooms = [abs(value - bound) for bound in bounds if np.isfinite(bound)] or [1]
-    return np.asarray(rooms[0] * rooms[-1], float)
+    rooms = [np.abs(np.subtract(value, bound)) for bound in bounds if np.isfinite(bound)]
+    return np.asarray(rooms[0] * rooms[-1] if rooms else 1, float)

@@ -6,13 +6,14 @@ of that proportion's interval are turned back into values. It assumes no shape o
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from modelcheck.arrays import Array, Groups, dense, descending, one_row_of_each
 from modelcheck.measure.statistic import Statistic
 from modelcheck.rows import Batch
-from modelcheck.tallies import Moments, Rows, call
+from modelcheck.tallies import Moments, Rows, Thresholds, call
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,13 @@ def order_statistics(statistic: Statistic, batch: Batch) -> OrderStatistics:
     """From all the rows of a quantile's subset."""
     tally, binding = statistic.aggregation
     rows = Rows(binding, batch)
+    assert isinstance(tally, Thresholds)
     values, slices = np.asarray(call(tally.score, rows), float), rows.groups
+    weight: Array = np.ones(len(batch)) if batch.weight is None else batch.weight
     if batch.weight is None:
-        order, weight = descending(-values, slices)[0], np.ones(len(batch))
+        order = descending(-values, slices)[0]
     else:  # the order of tied rows must not be that of the table
-        order, weight = np.lexsort([batch.weight, values, slices.indices]), batch.weight
+        order = np.lexsort([weight, values, slices.indices])
         order = order[weight[order] > 0]
     values, weight, slices = values[order], weight[order], slices.take(order)
     weight = weight / slices.each(slices.sum(weight))
@@ -61,26 +64,34 @@ def order_statistics(statistic: Statistic, batch: Batch) -> OrderStatistics:
     is_empty = slices.sum() == 0
     places = weight.cumsum() - weight / 2 + slices.each(is_empty.cumsum())
 
-    q = float(dict(statistic.arguments).get("q", 0.5))  # type: ignore[arg-type]
+    q: Any = dict(statistic.arguments).get("q", 0.5)
     quantile = np.interp(np.arange(slices.size) + q, places, values)
     side = np.sign(values - slices.each(quantile))
     side -= slices.each(slices.sum(side, weight))
-    units, of_units = Groups(len(order), len(order), np.arange(len(order))), slices
-    if cluster := binding.subset.cluster:
-        clusters = dense(batch.columns[cluster][order])
-        units = dense(clusters.within(slices.indices, slices.size).indices)
+    clusters = batch.columns[cluster][order] if (cluster := binding.subset.cluster) else None
+    worth, freedom = _effective_rows(side, weight, slices, clusters)
+    repeats = slices.sum(np.append(False, values[1:] == values[:-1]))
+    return OrderStatistics(values, places, q, worth, freedom, 2 * repeats > slices.sum())
+
+
+def _effective_rows(
+    side: Array, weight: Array, slices: Groups, clusters: Array | None
+) -> tuple[Array, Array]:
+    """How many independent rows each slice is worth, and the degrees of freedom of that figure.
+
+    `side` tells on which side of the quantile each row is, less its mean in the slice.
+    """
+    units, of_units = Groups(len(side), len(side), np.arange(len(side))), slices
+    if clusters is not None:
+        units = dense(dense(clusters).within(slices.indices, slices.size).indices)
         of_units = slices.take(one_row_of_each(units))
     in_effect, squares = 1 / of_units.sum(units.sum(weight) ** 2), units.sum(side, weight) ** 2
     worth = slices.sum(side**2, weight) / of_units.sum(squares)
     # That figure is itself unsure, and too high, if a few clusters or heavy rows make it up.
     is_plain = in_effect > slices.sum() * (1 - 1e-9)
     freedom = np.fmin(2 * of_units.sum(squares) ** 2 / of_units.sum(squares**2), in_effect - 1)
-    freedom = np.where(is_plain, np.inf, freedom if cluster else in_effect - 1)
+    freedom = np.where(is_plain, np.inf, in_effect - 1 if clusters is None else freedom)
     worth *= np.where(is_plain, 1, (1 - 1 / in_effect) ** 2)
     # Rows that all tie show nothing of how alike a cluster's rows are, so each cluster counts once.
     worth = np.where(slices.sum(side**2) > 1e-9, worth, in_effect)
-    repeats = slices.sum(np.append(False, values[1:] == values[:-1]))
-    most = 1 / slices.sum(weight**2)
-    return OrderStatistics(
-        values, places, q, np.minimum(worth, most), freedom, 2 * repeats > slices.sum()
-    )
+    return np.minimum(worth, 1 / slices.sum(weight**2)), freedom

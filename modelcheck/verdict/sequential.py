@@ -112,7 +112,7 @@ def sequential_results(
 
 def _tested(every: str, results: list[Result], windows: Windows, alarm: float) -> Result:
     log_ratios = windows.log_ratios()
-    is_weighed = np.isfinite(log_ratios).all(axis=1)
+    is_weighed = np.isfinite(log_ratios.sum(axis=1))
     products = np.where(is_weighed[:, None], log_ratios, 0)[::-1].cumsum(axis=0)[::-1]
     since = np.where(is_weighed, np.logaddexp.reduce(products + np.log(PRIOR), axis=1), -np.inf)
     if np.logaddexp.reduce(since) >= alarm:
