@@ -56,6 +56,8 @@ def spoiled(case, random):
     # In a text answer, a word is an answer like any other.
     takes_words = case.kind.name != "text" and column.dtype != pl.List
     word = random.choice(WORDS) if takes_words and random.random() < 0.6 else None
+    if column.dtype.is_float() and random.random() < 0.2:
+        word = "inf"
     cells = column.cast(pl.String) if word else column
     table = table.with_columns(pl.when(rows).then(pl.lit(word)).otherwise(cells).alias(column.name))
     return case.with_tables(**{role: table}), f"{word} in {role}'s {column.name} where {rows}"

@@ -36,6 +36,7 @@ RULES = [
     {"check": "accuracy >= 0.5", "columns": {"prediction": "y_true_2"}},
     {"check": "recall >= 0.5", "columns": {"score": "y_score_pct"}, "cutoff": 60},
     {"check": "mae <= 1", "by": "zip"},
+    {"check": "rows >= 1", "where": "none"},
 ]
 CONTRACT = {"zip": {"type": "integer", "unique": True}, "remark": {"values": ["NA"]}, "lost": {}}
 
@@ -75,6 +76,8 @@ def test_other_columns_and_rules_change_nothing(kind, seed, tmp_path):
     assert figures(wide.run(own)) == approx(figures(alone)), case.format
 
     others = [*rules[len(own) :], *random.sample(RULES, 5)]
+    if "where" not in case.keys:  # there is nothing to turn off
+        others = [rule for rule in others if "'none'" not in str(rule)]
     contract = CONTRACT if random.random() < 0.5 else None
     together = wide.run([*others, *own], contract=contract)
     together = [report for report in together if not report.rule.clause][len(others) :]

@@ -112,19 +112,18 @@ def against(anchor, today, earlier):
     return only(f"precision >= {anchor}", data, last="1d", keys=keys)
 
 
-@pytest.mark.parametrize("anchor", ["reference", "usual"])
-def test_earlier_scores_on_another_scale_do_not_lower_the_bar(anchor):
-    assert against(anchor, scored(1, wrong=2), scored(1)).status == "fail"
-    with refused("another scale"):
-        against(anchor, scored(1, wrong=2), scored(100))
-
-
-@pytest.mark.parametrize("anchor", ["reference", "usual"])
-def test_an_earlier_wrong_row_nine_times_does_not_lower_the_bar(anchor):
-    earlier = scored(1, wrong=1)
-    assert against(anchor, scored(1, wrong=2), earlier).status == "fail"
-    with refused("repeats"):
-        against(anchor, scored(1, wrong=2), earlier + [earlier[5]] * 8)
+@pytest.mark.parametrize(
+    ("slipped", "words"),
+    [(scored(100, wrong=1), "another scale"), (scored(1, 1) + scored(1, 1)[5:6] * 8, "repeats")],
+    ids=["scores in percent", "one wrong row nine times"],
+)
+def test_a_slip_in_the_earlier_rows_does_not_lower_the_bar(slipped, words):
+    today = scored(1, wrong=2)
+    for anchor in ("reference", "usual"):
+        assert against(anchor, today, scored(1, wrong=1)).status == "fail"
+    assert against("usual", today, slipped).status == "inconclusive"
+    with refused("in the reference", words):
+        against("reference", today, slipped)
 
 
 def test_allow_missing_holds_for_each_label_of_a_set():
@@ -146,8 +145,28 @@ def test_spoiled_rows_are_not_skipped_as_a_small_slice_of_their_own(column, cell
     assert any(result.closes_gate for result in found)
 
 
-def test_a_condition_hides_no_training_row_from_a_check_for_leakage():
-    keys = {"reference": {"id": [1, 2, 9], "country": ["FR", "FR", "DE"]}}
-    data = {"id": [1, 2, 3], "country": ["DE"] * 3}
-    result = only("unseen_rate(id) == 100%", data, where="country = 'DE'", keys=keys)
-    assert (result.status, result.value) == ("fail", pytest.approx(1 / 3))
+@pytest.mark.parametrize("cell", [None, "NA"])
+def test_spoiled_predictions_do_not_slip_out_of_a_condition_on_them(cell):
+    data = {"y_true": ["fraud"] * 5 + ["ok"] * 15, "y_pred": ["fraud"] * 10 + ["ok"] * 10}
+    assert only("accuracy >= 0.9", data, where="y_pred = 'fraud'").status == "fail"
+    data["y_pred"][5:10] = [cell] * 5
+    assert only("accuracy >= 0.9", data, where="y_pred = 'fraud'").status == "inconclusive"
+
+
+def test_a_blank_score_is_not_derived_into_a_prediction():
+    keys = {"derive": {"y_pred": "CASE WHEN s > 0.5 THEN 1 ELSE 0 END"}}
+    data = {"y_true": [1, 0, 0], "s": [0.9, 0.1, None]}
+    assert only("accuracy >= 0.9", data, keys=keys).status == "inconclusive"
+
+
+def test_blanking_its_id_does_not_let_a_row_count_nine_times():
+    data = {"id": [None] * 9 + [1], "y_true": [1] * 10, "y_pred": [1] * 9 + [0]}
+    with refused("repeats in 8"):
+        only("accuracy >= 0.9", data, keys={"columns": {"id": "id"}})
+
+
+def test_another_spelling_of_a_time_hides_no_repeat_and_no_leak():
+    spellings = ["2027-03-10T00:00:00Z", "2027-03-10T01:00:00+01:00"]
+    assert only("duplicate_rate(at) == 0", {"at": spellings}).value == 0.5
+    keys = {"reference": {"at": spellings[1:]}}
+    assert only("unseen_rate(at) == 100%", {"at": [NOW]}, keys=keys).value == 0

@@ -7,13 +7,14 @@ from pathlib import Path
 from random import Random
 
 import polars as pl
-from catalogue import NOW, Kind, metric_name
+from catalogue import KINDS, NOW, Kind, metric_name
 
 import modelcheck
 from modelcheck.metrics.plugins import catalogue
 
 ROWS = 360
 DAYS = 42  # so that a week has five before it
+OF_SINGLE_LABELS = ("two classes", "many classes", "grades")
 MODEL_COLUMNS = r"^(y_.*|p_.*|passed|low|high)$"
 
 
@@ -80,7 +81,7 @@ class Scenario:
     kind: Kind
     format: str
     folder: Path
-    tables: dict  # under `data`, and under `reference` if the rules read one
+    tables: dict  # under `data`, and under `reference` or `baseline` if the rules read one
     metrics: list
     options: dict
     anchor: str | None
@@ -120,6 +121,8 @@ class Scenario:
             data = tables["data"]
             tables |= {"data": data.drop("y_true"), "targets": data["id", "y_true"].reverse()}
         sources = {role: self._source(table) for role, table in tables.items()}
+        if "baseline" in sources:
+            sources["baseline"] = {"data": sources["baseline"]}
         try:
             report = modelcheck.evaluate(rules, **self.keys, **sources, **more)
         except modelcheck.ModelcheckError as error:
@@ -146,7 +149,7 @@ def dated(kind, seed):
 
 
 def scenario(kind, seed, folder, metrics=6):
-    """Formats take turns, so that a few seeds over all the kinds reach every one."""
+    """Its files are written to `folder`, and it checks so many of the kind's metrics."""
     random = Random(f"{kind.name} {seed}")
     options = {key: random.choice(own) for key, own in OPTIONS.items() if random.random() < 0.4}
     tables = {"data": dated(kind, seed)}
@@ -154,15 +157,31 @@ def scenario(kind, seed, folder, metrics=6):
     keys.pop("reference", None)
     keys["columns"] = {**(keys["columns"] or {}), "id": "id", "time": "at"}
 
+    outputs = tables["data"].select(MODEL_COLUMNS).drop("y_true", strict=False).columns
+    if random.random() < 0.2:
+        keys["where"] = "size_of_order < 8"
+    if "by" in options and random.random() < 0.2:
+        options["slices"] = ["west"]
+    if kind.name in OF_SINGLE_LABELS and random.random() < 0.2:
+        options.pop("slices", None)
+        first = tables["data"]["y_pred"][0]
+        options |= random.choice(
+            [{"by": "y_true"}, {"by": "y_pred"}, {"where": f"y_pred = '{first}'"}]
+        )
+
     is_sliced = "by" in options or "every" in options
     anchors = [None, None, *["overall"] * is_sliced]
     if not (kind.drift or kind.baseline):
-        anchors += ["reference", *["usual"] * 2 * (options.get("last") == "7d")]
+        anchors += ["reference", *["baseline"] * bool(outputs)]
+        anchors += ["usual"] * 6 * (options.get("last") == "7d")
     anchor = random.choice(anchors)
     aggregate = random.choice([None] * 4 + ["gap", "average"]) if is_sliced else None
     aggregate = None if anchor == "overall" else aggregate
     if kind.drift or anchor == "reference":
         tables["reference"] = dated(kind, seed + 1000)
+    if anchor == "baseline":
+        rival = kind.table(seed + 2000, ROWS)[outputs]
+        tables["baseline"] = tables["data"].with_columns(rival)
     if "confidence" in options and random.random() < 0.5:
         options["benefit_of_doubt"] = True
     if "every" in options and anchor in (None, "reference") and not aggregate:
@@ -173,7 +192,7 @@ def scenario(kind, seed, folder, metrics=6):
     usable = [text for text in kind.metrics if not (anchor == "usual" and text.startswith("age"))]
     return Scenario(
         kind,
-        random.choice(FORMATS),
+        FORMATS[(5 * seed + KINDS.index(kind)) % len(FORMATS)],  # so every one gets its turn
         folder,
         tables,
         random.sample(usable, min(metrics, len(usable))),

@@ -49,3 +49,12 @@ def test_two_perfect_slices_are_not_below_chance():
     assert "chance" not in notes({"check": "gap(roc_auc) <= 0.05", "by": "shop"}, data)
     reversed_scores = data | {"y_score": data["y_score"][::-1]}
     assert "below chance" in notes({"check": "gap(roc_auc) <= 0.05", "by": "shop"}, reversed_scores)
+
+
+def test_an_estimate_that_passes_where_the_arrived_targets_miss():
+    reference = {"y_true": [0, 1] * 50, "y_score": [0.1, 0.9] * 50}
+    keys = {"reference": reference, "cutoff": 0.5}
+    assert "measured" in notes(
+        "estimated(accuracy) >= 0.9", reference | {"y_true": [1, 0] * 50}, **keys
+    )
+    assert "measured" not in notes("estimated(accuracy) >= 0.9", dict(reference), **keys)
