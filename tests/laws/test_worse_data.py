@@ -170,3 +170,20 @@ def test_another_spelling_of_a_time_hides_no_repeat_and_no_leak():
     assert only("duplicate_rate(at) == 0", {"at": spellings}).value == 0.5
     keys = {"reference": {"at": spellings[1:]}}
     assert only("unseen_rate(at) == 100%", {"at": [NOW]}, keys=keys).value == 0
+
+
+@pytest.mark.parametrize("cell", [None, "NA"])
+def test_spoiled_targets_of_the_reference_do_not_leave_their_slice(cell):
+    data = {"y_true": [1, 1, 0, 0], "y_pred": [1, 0, 0, 0]}
+    reference = {"y_true": [*"111100"], "y_pred": [*"111000"]}
+    options = {"by": "y_true", "keys": {"reference": reference}}
+    assert statuses("accuracy >= reference", data, **options)["1"] == "fail"
+    reference["y_true"][:2] = [cell] * 2
+    assert statuses("accuracy >= reference", data, **options)["1"] == "inconclusive"
+
+
+def test_a_condition_hides_no_training_row_from_a_check_for_leakage():
+    keys = {"reference": {"id": [1, 2, 9], "country": ["FR", "FR", "DE"]}}
+    data = {"id": [1, 2, 3], "country": ["DE"] * 3}
+    result = only("unseen_rate(id) == 100%", data, where="country = 'DE'", keys=keys)
+    assert (result.status, result.value) == ("fail", pytest.approx(1 / 3))

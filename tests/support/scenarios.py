@@ -14,7 +14,7 @@ from modelcheck.metrics.plugins import catalogue
 
 ROWS = 360
 DAYS = 42  # so that a week has five before it
-OF_SINGLE_LABELS = ("two classes", "many classes", "grades")
+READ_LABELS = {"two classes": ["y_true"], "averages": ["y_true"], "grades": ["y_true", "y_pred"]}
 MODEL_COLUMNS = r"^(y_.*|p_.*|passed|low|high)$"
 
 
@@ -162,12 +162,12 @@ def scenario(kind, seed, folder, metrics=6):
         keys["where"] = "size_of_order < 8"
     if "by" in options and random.random() < 0.2:
         options["slices"] = ["west"]
-    if kind.name in OF_SINGLE_LABELS and random.random() < 0.2:
+    # Only a column that the metric reads is sure to count as missing where it picks the rows.
+    label = random.choice(READ_LABELS.get(kind.name, [None])) if random.random() < 0.25 else None
+    if label:
         options.pop("slices", None)
-        first = tables["data"]["y_pred"][0]
-        options |= random.choice(
-            [{"by": "y_true"}, {"by": "y_pred"}, {"where": f"y_pred = '{first}'"}]
-        )
+        first = tables["data"][label][0]
+        options |= random.choice([{"by": label}, {"where": f"{label} = '{first}'"}])
 
     is_sliced = "by" in options or "every" in options
     anchors = [None, None, *["overall"] * is_sliced]
@@ -189,7 +189,8 @@ def scenario(kind, seed, folder, metrics=6):
     if {"y_pred", "y_score"} <= set(tables["data"].columns) and random.random() < 0.3:
         options["cutoff"] = 0.5
 
-    usable = [text for text in kind.metrics if not (anchor == "usual" and text.startswith("age"))]
+    unusable = ("age",) * (anchor == "usual") + ("selection_rate",) * bool(label)
+    usable = [text for text in kind.metrics if metric_name(text) not in unusable]
     return Scenario(
         kind,
         FORMATS[(5 * seed + KINDS.index(kind)) % len(FORMATS)],  # so every one gets its turn
