@@ -61,9 +61,10 @@ def _compact_types(
     ]
     types: dict[str, pl.DataType] = {}
     for first in stored.select(pl.nth(places)).head(4096).collect() if places else ():
-        if first.dtype == pl.String and 8 * first.n_unique() < len(first):
-            types[first.name] = pl.Categorical()
-        elif first.dtype != pl.String and first.is_between(-1, 100).all():
+        if first.dtype == pl.String:
+            if 8 * first.n_unique() < len(first):
+                types[first.name] = pl.Categorical()
+        elif first.is_between(-1, 100).all() and not first.is_sorted():  # Sorted ones may grow.
             types[first.name] = pl.Int8()
     return types
 
