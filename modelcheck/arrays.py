@@ -116,6 +116,12 @@ def starts_of(values: Array) -> Array:
     return np.flatnonzero(_begins(values)[:-1])
 
 
+def distinct(values: Array) -> Array:
+    """In rising order. `np.unique` would first import `numpy.ma`, which is half of a small run."""
+    ordered = np.sort(values)
+    return ordered.take(starts_of(ordered))
+
+
 def dense(keys: Array) -> Groups:
     """Number the distinct integers from 0, in rising order."""
     if len(keys) and (span := int(keys.max()) - int(low := keys.min())) <= 2 * len(keys):

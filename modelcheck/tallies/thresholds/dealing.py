@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modelcheck.arrays import Array, Groups, by_group, descending, narrow
+from modelcheck.arrays import Array, Groups, by_group, descending, distinct, narrow
 from modelcheck.rows.batch import concatenated
 from modelcheck.tallies.binding import Binding, Rows
 from modelcheck.tallies.terms import Term, call
@@ -39,12 +39,12 @@ def range_edges(some: Array) -> Array:
     """The scores that cut the rows into ranges of about equal size, from a sample of them."""
     ranges = min(-(-len(some) * STRIDE // RANGE_ROWS), MOST_RANGES)
     ranges += ranges % 2 * (ranges > 1)  # two cores should finish together
-    return np.unique(np.sort(some)[np.arange(1, ranges) * len(some) // max(ranges, 1)])
+    return distinct(np.sort(some)[np.arange(1, ranges) * len(some) // max(ranges, 1)])
 
 
 def mostly_tied(some: Array) -> bool:
     """No edge can split a tie, so a range would hold too many rows unless they are merged."""
-    return len(some) * STRIDE > RANGE_ROWS and 10 * len(np.unique(some)) < len(some)
+    return len(some) * STRIDE > RANGE_ROWS and 10 * len(distinct(some)) < len(some)
 
 
 class Piece(NamedTuple):
