@@ -113,7 +113,9 @@ def _schema(table: LoadedTable, columns: list[str]) -> dict[str, pl.DataType]:
     """A column that the files store in different types becomes text."""
 
     def types(part: Part) -> Iterator[tuple[str, set[pl.DataType]]]:
-        return ((name, {part.frame.schema[name]} - {pl.Null()}) for name in columns)
+        for name in columns:  # A large file's text may have been read as a categorical.
+            dtype = part.frame.schema[name]
+            yield name, {pl.String() if dtype == pl.Categorical else dtype} - {pl.Null()}
 
     by_column = table.parts.total(types, or_)
     return {

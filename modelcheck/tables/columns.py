@@ -14,7 +14,7 @@ from modelcheck.tables.cells.evidence import Evidence, Seen, evidence
 from modelcheck.tables.cells.numbers import may_hold_numbers, plain_numbers
 from modelcheck.tables.cells.options import ParseOptions, Run, by_file, runs_of
 from modelcheck.tables.cells.readings import Reading, stored_types
-from modelcheck.tables.cells.text import as_whole_numbers
+from modelcheck.tables.cells.text import as_whole_numbers, is_text
 from modelcheck.tables.cells.times import INSTANT
 from modelcheck.tables.cells.totals import EdgeSum, edge_sums, refuse_totals
 from modelcheck.tables.contract import ColumnType
@@ -108,7 +108,7 @@ def read_columns(raw: Raw, names: Mapping[Need, str], request: Request, role: st
         need
         for need, name in names.items()
         if need.kind == "stored" and request.type_of(need.name) == "text"
-        if raw.is_mixed(name) or (len(stored_types(shown[need])) > 1 and not raw.is_untyped(name))
+        if raw.is_mixed(name) or (_has_several_types(shown[need]) and not raw.is_untyped(name))
     )
     return Columns(raw, role, names, options, parts, shown, height, rows, empty, mixed)
 
@@ -117,15 +117,23 @@ def _selection(names: Mapping[Need, str], request: Request) -> Selection:
     def read_only(fits: Callable[[Need], bool]) -> frozenset[str]:
         return frozenset(names.values()) - {name for need, name in names.items() if not fits(need)}
 
+    def is_by_value(need: Need) -> bool:
+        is_listed = any(terms.values for terms in request.contracts_of(need.name))
+        return need.kind in ("key", "list") or (need.kind == "stored" and is_listed)
+
     # A source may narrow text that looks like ISO 8601, which another format would make wrong.
     spans = None if request.time_format else request.spans
     return Selection(
         tuple(dict.fromkeys(names.values())),
         numbers=read_only(lambda need: need.kind == "number"),
         any_width=read_only(lambda need: need.kind != "stored"),
-        categories=read_only(lambda need: need.kind in ("key", "list")),
+        categories=read_only(is_by_value),
         spans=spans and (names[spans[0]], spans[1]),
     )
+
+
+def _has_several_types(shown: Evidence) -> bool:
+    return len({pl.String() if is_text(dtype) else dtype for dtype in stored_types(shown)}) > 1
 
 
 def parse_options(need: Need, raw: Raw, request: Request) -> ParseOptions:

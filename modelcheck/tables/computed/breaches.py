@@ -8,7 +8,7 @@ from functools import partial
 import polars as pl
 
 from modelcheck.tables.cells.numbers import read_numbers
-from modelcheck.tables.cells.text import as_text, is_missing
+from modelcheck.tables.cells.text import as_text, is_missing, is_text
 from modelcheck.tables.cells.times import instants, read_times
 from modelcheck.tables.computed import cell_tests
 from modelcheck.tables.computed.cell_tests import Cells
@@ -97,6 +97,6 @@ def _broken(
 
 
 def _missing(cells: Cells, words: frozenset[str]) -> pl.Series:
-    if cells.stored.dtype != pl.String:
+    if not is_text(cells.stored.dtype):
         return is_missing(cells.stored, words)
     return cells.stored.is_null() | ~cells.by_value(lambda text: ~is_missing(text, words))

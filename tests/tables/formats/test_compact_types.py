@@ -4,7 +4,8 @@ import polars as pl
 import pytest
 from loading import asking, cells, source_of, whole
 
-from modelcheck.tables.formats.columnar import lazy
+import modelcheck
+from modelcheck.tables.formats.columnar import lazy, parquet
 from modelcheck.tables.load import load
 from modelcheck.tables.table import Need
 
@@ -41,3 +42,15 @@ def test_the_cells_are_those_of_a_frame_whatever_the_last_row_holds(tmp_path, ki
 
 def test_text_of_numbers_is_not_taken_for_codes(tmp_path):
     assert types(written(tmp_path, {"s": ["1.5", "2"] * 100}), s="natural") == [pl.Float64]
+
+
+def test_a_contract_and_its_failing_rows_see_plain_text(tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "PART_ROWS", 1)
+    pl.DataFrame({"s": ["1", "2"] * 100 + ["3", "NA"]}).write_parquet(tmp_path / "large.parquet")
+    pl.DataFrame({"s": ["1"]}).write_parquet(tmp_path / "small.parquet")
+    contract = {"s": {"type": "text", "values": ["1", "2"]}}
+    for data in (tmp_path, tmp_path / "large.parquet"):
+        report = modelcheck.evaluate([], data, contract=contract)
+        assert [result.value for result in report.results if result.missed] == [1, 1]
+        rows = pl.concat(report.suites[0].failing_rows())["s"]
+        assert (rows.dtype, rows.to_list()) == (pl.String, ["3", "NA"])
