@@ -1,14 +1,14 @@
 """Finding the rows at fault, part by part."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import add
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from modelcheck.arrays import Array, Groups
+from modelcheck.arrays import Array, Groups, distinct, repeats
 from modelcheck.measure import BoundRule, Statistic
 from modelcheck.parts import Local
 from modelcheck.read import LoadedTable
@@ -99,13 +99,12 @@ def search(
 
     def look(part: Part) -> list[tuple[int, pl.DataFrame, list[_Marks]]]:
         marks = [_marks(test, part, bits) for test, bits in zip(tests, repeated, strict=True)]
-        masks = [np.zeros(part.frame.height, bool)]
+        wanted = np.zeros(part.frame.height, bool)
         for mark in marks:
-            masks.append(
-                mark.at_fault & (mark.at_fault.cumsum() <= most) if most else mark.at_fault
-            )
-            masks += [] if mark.may_repeat is None else [mark.may_repeat]
-        rows = np.flatnonzero(np.logical_or.reduce(masks))
+            wanted[np.flatnonzero(mark.at_fault)[:most]] = True
+            if mark.may_repeat is not None:
+                wanted |= mark.may_repeat
+        rows = np.flatnonzero(wanted)
         frame = pl.DataFrame(
             [pl.Series(ROW, rows + 1), *(part.frame[c].gather(rows) for c in columns)]
         )
@@ -132,27 +131,29 @@ def search(
 
 
 def _marks(test: _Test, part: Part, repeated: Array | None) -> _Marks:
-    """A row counts toward the value if the metric is 1 on that row alone."""
-    statistic = test.statistic
-    tally, binding = statistic.aggregation
+    statistic, binding = test.statistic, test.statistic.aggregation.binding
     slices, rows = binding.subset.slices, part.frame.height
     kept, unsure = slices.scope.select(part)
     inputs = {input: read(part, None, input) for input in binding.subset.inputs}
     missing = [*unsure.values(), *(x.missing for x in inputs.values() if x.missing is not None)]
     is_missing = np.logical_or.reduce([np.zeros(rows, bool), *missing])
     in_scope, groups = np.ones(rows, bool) if kept is None else kept, slices.of(part)
-    usable, undecided = (
-        in_scope & ~is_missing,
-        in_scope & is_missing & groups.each(test.inconclusive),
-    )
+
+    def among(chosen: Array, of_slices: Array) -> Array:
+        """NumPy is far slower to combine a mask with one value than with another mask."""
+        return np.asarray(chosen & np.full(rows, groups.each(of_slices)))
+
+    usable, undecided = in_scope & ~is_missing, among(in_scope & is_missing, test.inconclusive)
 
     if of_values := [
         column.values for input, column in inputs.items() if input.kind == "fingerprint"
     ]:
         for input in (input for input in inputs if input.kind == "presence"):
             usable = usable & inputs[input].values
-        bits = paired(of_values[0], groups.indices.astype(np.uint64))
-        usable = usable & groups.each(test.too_high)
+        bits = of_values[0]
+        if groups.codes is not None:
+            bits = paired(bits, groups.codes.astype(np.uint64))
+        usable = among(usable, test.too_high)
         return _Marks(
             undecided,
             bits,
@@ -160,12 +161,21 @@ def _marks(test: _Test, part: Part, repeated: Array | None) -> _Marks:
             if repeated is None
             else usable & pl.Series(bits).is_in(pl.Series(repeated).implode()).to_numpy(),
         )
-    alone = Batch(
-        Groups(rows, rows, np.arange(rows)), {k: column.values for k, column in inputs.items()}
-    )
-    counts = statistic.values(tally.add_up(Rows(binding, alone))) > 0 if rows else usable
-    wrong_way = np.where(counts, groups.each(test.too_high), groups.each(test.too_low))
+    columns: dict[Hashable, Any] = {input: column.values for input, column in inputs.items()}
+    counts = _counting(statistic, columns) if rows else usable
+    wrong_way = among(counts, test.too_high) | among(~counts, test.too_low)
     return _Marks(undecided | (usable & wrong_way))
+
+
+def _counting(statistic: Statistic, columns: Mapping[Hashable, Any]) -> Array:
+    """A row counts toward the value if the metric is 1 on that row alone."""
+    (input, values), *others = columns.items()
+    if not others and values.dtype == bool and len(values) > 2:  # There are only two such rows.
+        if_false, if_true = _counting(statistic, {input: np.array([False, True])})
+        return np.full(len(values), if_true) if if_false == if_true else values == if_true
+    tally, binding = statistic.aggregation
+    alone = Batch(Groups(len(values), len(values), np.arange(len(values))), columns)
+    return statistic.values(tally.add_up(Rows(binding, alone))) > 0
 
 
 def _repeated_fingerprints(table: LoadedTable, tests: Sequence[_Test]) -> list[Array]:
@@ -179,8 +189,7 @@ def _repeated_fingerprints(table: LoadedTable, tests: Sequence[_Test]) -> list[A
 
     repeated = [np.zeros(0, np.uint64)] * len(tests)
     for number, pieces in (table.parts.total(candidates, add) if of_repeats else {}).items():
-        ordered = np.sort(np.concatenate(pieces))
-        repeated[number] = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+        repeated[number] = distinct(repeats(pieces))
     return repeated
 
 

@@ -161,7 +161,8 @@ def _label_sets(part: Part, labels: Labels | None, input: Input) -> InputValues:
 
 def _conditions(part: Part, labels: Labels | None, input: Input) -> InputValues:
     answers = part[input.need]
-    return InputValues(answers.fill_null(False).to_numpy(), _nulls(answers))
+    filled = answers.fill_null(False) if answers.has_nulls() else answers
+    return InputValues(filled.to_numpy(), _nulls(answers))
 
 
 def _keys(part: Part, labels: Labels | None, input: Input) -> InputValues:

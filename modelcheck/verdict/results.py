@@ -59,7 +59,7 @@ def results_of(rule: Rule, values: RuleValues, intervals: Intervals | None) -> l
         of_values,
         _numbers(values.compared_to),
         differences,
-        zip(*map(_numbers, thresholds_of(rule, values, numbers)), strict=False),
+        _limits(thresholds_of(rule, values, numbers)),
         notes,
         _numbers(values.measured),
         strict=False,
@@ -71,6 +71,13 @@ def _numbers(values: Array) -> Iterable[float | None]:
     if (finite := np.isfinite(values)).all():
         return list[float | None](values.tolist())
     return np.where(finite, values, np.array(None)).tolist() if finite.any() else repeat(None)
+
+
+def _limits(thresholds: list[Array]) -> Iterable[tuple[float | None, ...]]:
+    """Results with the same limits share one tuple, so the garbage collector has half the work."""
+    if all(len(own) and (own == own[0]).all() for own in thresholds):
+        return repeat(tuple(next(iter(_numbers(own[:1]))) for own in thresholds))
+    return zip(*map(_numbers, thresholds), strict=False)
 
 
 def _pairs(ends: Ends) -> list[Interval | None]:
