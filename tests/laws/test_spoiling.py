@@ -28,14 +28,13 @@ def barely_missed(case):
             for result in judged
             if result.value is not None
         ]
-        if margins:
-            operator, worst = ("<", max) if case.is_loss(metric) else (">", min)
-            number = worst(margins)
-            limit = f"{case.anchor} {number:+.17f}" if case.anchor else f"{number:.17f}"
-            is_share = not case.anchor and "ape" in metric  # these refuse a plain 1.5
-            rules.append(
-                case.rule(metric, f"{operator} {f'{100 * number}%' if is_share else limit}")
-            )
+        if not margins:
+            continue
+        operator, number = ("<", max(margins)) if case.is_loss(metric) else (">", min(margins))
+        if "ape" in metric and abs(number) > 1:  # it would be refused as a slip for a percentage
+            continue
+        limit = f"{case.anchor} {number:+.17f}" if case.anchor else f"{number:.17f}"
+        rules.append(case.rule(metric, f"{operator} {limit}"))
     return rules
 
 

@@ -69,8 +69,12 @@ class Gate:
         if not found:
             found = {(): Verdict("inconclusive", self.severity)}
         elif (silent := self.silent_window(rows)) is not None:
-            there = [one[:2] for key, one in found.items() if key[-1:] == silent or not silent]
-            if ("fail", "error") not in there:  # as `rows` can, by itself
+            there = [
+                self.waived(key, verdict)[:2]
+                for key, verdict in found.items()
+                if key[-1:] == silent or not silent
+            ]
+            if ("fail", "error") not in there:  # unless `rows` closes the gate there by itself
                 found[() if self.rule["spread"] else silent] = Verdict(
                     "inconclusive", self.severity
                 )
