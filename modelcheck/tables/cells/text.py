@@ -8,6 +8,7 @@ TRUTH_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 EXACT_IN_FLOAT = 2**53
 
 _CELL = pl.first()
+_ANY_CASE = frozenset(map(str.lower, MISSING_WORDS))  # None of these is a number.
 _MAY_RESPELL = r"(\.0+|[uUsS][eE])$"
 # One pass shows that most text is spelt already: it is ASCII, with nothing to strip or respell.
 _MAY_CHANGE = r"^$|^\s|\s$|[^\x00-\x7f]|" + _MAY_RESPELL
@@ -104,7 +105,7 @@ def is_missing(values: pl.Series, words: frozenset[str]) -> pl.Series:
         distinct = values.unique().drop_nulls()
         found = distinct.filter(is_missing(distinct.cast(pl.String), words))
         return values.is_in(found.implode()).fill_null(True)
-    if values.dtype.is_numeric() and not words <= MISSING_WORDS:
+    if values.dtype.is_numeric() and not _ANY_CASE.issuperset(map(str.lower, words)):
         dtype = pl.Float32 if values.dtype == pl.Float32 else pl.Float64
         numbers = pl.Series(sorted(words)).cast(dtype, strict=False).drop_nulls()
         return is_empty(values) | values.cast(dtype).is_in(numbers.implode())

@@ -130,14 +130,14 @@ def test_joins_baselines_and_clusters_give_the_local_answer(spark, kind):
         for rule in every_way(kind)
         if "confidence" in rule and kind.name != "ranking"
     ] or kind.rules(">= baseline", by="group", confidence=0.9, allow_missing="50%")
-    cluster = {} if kind.name == "ranking" else {"cluster": "customer"}
+    cluster = {} if "query" in kind.columns else {"cluster": "customer"}
 
     def evaluate(place):
         return modelcheck.evaluate(
             rules,
-            place(table.drop("y_true")),
-            targets=table.select("id", "y_true")[7:],
-            baseline={"data": place(older.drop("y_true").reverse())},
+            place(table.drop("y_true", strict=False)),
+            targets=table.select("id", "y_true")[7:] if "y_true" in table else None,
+            baseline={"data": place(older.drop("y_true", strict=False).reverse())},
             columns={**kind.columns, **cluster, "id": "id"},
         )
 
