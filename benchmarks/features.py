@@ -26,7 +26,8 @@ def cases():
         return name, context, [*roles.values(), *more], checks, {"columns": roles, **(keys or {})}
 
     old = {"baseline": {"columns": {"prediction": "old_pred", "score": "old_score"}}}
-    no_worse = [{"check": f"{metric} >= baseline", "confidence": 0.95} for metric in EIGHT]
+    signs = zip(EIGHT, [">="] * 6 + ["<="] * 2, strict=True)
+    no_worse = [{"check": f"{name} {sign} baseline", "confidence": 0.95} for name, sign in signs]
     many = [{"check": f"{EIGHT[n % 8]} >= {n / 1000}"} for n in range(500)]
     texts = {"target": "true_text", "prediction": "pred_text"}
     yield eight("Eight metrics")

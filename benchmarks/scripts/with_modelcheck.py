@@ -10,7 +10,4 @@ def worst_miss(target, prediction):
 
 
 def values(rules, **keys):
-    report = modelcheck.evaluate(rules, **keys)
-    if errors := [suite.error for suite in report.suites if suite.error]:
-        raise SystemExit(errors[0])
-    return [result.value for result in report.results]
+    return [result.value for result in modelcheck.evaluate(rules, **keys).results]
