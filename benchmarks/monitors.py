@@ -232,18 +232,22 @@ def beside_nannyml(python, seed):
         for name, rows in (("reference", 200_000), ("data", 2_000_000)):
             table = pl.DataFrame(scored(random, rows, 2) | {"day": days.repeat(rows // 100)})
             table.drop(["y_true"] * (name == "data")).write_parquet(f"{folder}/{name}.parquet")
-        theirs, ours = (
-            json.loads(subprocess.check_output([own, scripts / f"{name}_estimates.py", folder]))
-            for own, name in ((python, "nannyml"), (sys.executable, "modelcheck"))
-        )
+
+        def run(python, name, *more):
+            script = scripts / f"{name}_estimates.py"
+            return json.loads(subprocess.check_output([python, script, folder, *more]))
+
+        theirs = run(python, "nannyml")
+        ours, with_intervals = (run(sys.executable, "modelcheck", c) for c in ("null", "0.95"))
     print()
     show("mean error: ours, NannyML's", ["roc_auc", "", "f1", "", "accuracy", ""])
     for name, errors in theirs["errors"].items():
         pairs = list(zip(ours["errors"][name], errors, strict=True))
         show(name, [f"{error:.4f}" for pair in pairs for error in pair])
         yield from (own > 1.05 * other for own, other in pairs)
+    show("time", ["ours", "intervals", "NannyML"])
     for clock in ("seconds", "processor seconds"):
-        show(clock, [f"{ours[clock]:.2f}", f"{theirs[clock]:.2f}"])
+        show(clock, [f"{own[clock]:.2f}" for own in (ours, with_intervals, theirs)])
     yield 5 * ours["seconds"] > theirs["seconds"]
 
 

@@ -13,11 +13,11 @@ from modelcheck import evaluate
 def estimates(reference, data, columns, average="", **slices):
     metrics = [f"roc_auc{average}", f"f1{average}", "accuracy"]
     rules = [{"check": f"estimated({metric}) >= 0.5", **slices} for metric in metrics]
-    report = evaluate(rules, data, reference=reference, columns=columns, confidence=0.95)
+    report = evaluate(rules, data, reference=reference, columns=columns, confidence=confidence)
     return report.suites[0].rules
 
 
-folder, errors = sys.argv[1], {}
+folder, confidence, errors = sys.argv[1], json.loads(sys.argv[2]), {}
 reference, data = (pl.read_parquet(f"{folder}/{name}.parquet") for name in ("reference", "data"))
 start = time.perf_counter(), time.process_time()
 estimates(reference, data, {"time": "day"}, every="day")
