@@ -10,8 +10,8 @@ ROOT = Path(modelcheck.__file__).parent
 # Each may import only from the lines above it.
 LAYERS = [
     {"version", "errors", "lazy", "progress", "cache", "assertions"},
-    {"arrays", "parts", "addresses"},
-    {"tables"},
+    {"parts", "addresses"},
+    {"arrays", "tables"},
     {"rows"},
     {"tallies"},
     {"metrics"},

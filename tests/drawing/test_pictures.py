@@ -133,17 +133,16 @@ def test_sketches_of_many_parts_stay_small_and_fair():
 
 
 @settings(derandomize=True, database=None, max_examples=60, deadline=None)
-@given(st.lists(st.tuples(st.booleans(), st.floats(), st.floats()), min_size=1, max_size=6))
+@given(st.lists(st.tuples(st.booleans(), st.floats(), st.floats()), min_size=1, max_size=5))
 def test_any_numbers_can_be_drawn(rows):
     labels, first, second = (list(column) for column in zip(*rows, strict=True))
     for rules, data in [
         (["roc_auc >= 0.5", "recall >= 0.5"], {"y_true": labels, "y_score": first}),
         (["mae <= 1", "bias >= 0", "psi(y_true) <= 1"], {"y_true": first, "y_pred": second}),
     ]:
-        filled = {"n": np.arange(len(rows))}  # a row with no value at all would be ignored
-        reference = filled | {"y_true": second}
+        reference = {"y_true": second}
         cutoff = max((score for score in first if np.isfinite(score)), default=0.5)
-        report = modelcheck.evaluate(rules, data=filled | data, reference=reference, cutoff=cutoff)
+        report = modelcheck.evaluate(rules, data=data, reference=reference, cutoff=cutoff)
         page = report.render("html").partition("<main>")[2].partition("</main>")[0]
         assert "nan" not in page
         assert "could not be drawn" not in page

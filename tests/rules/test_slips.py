@@ -176,10 +176,10 @@ def in_parquet(columns):
 
 
 @pytest.mark.parametrize("table", [dict, pl.DataFrame, pa.table, in_parquet])
-def test_a_row_of_nan_is_missing_and_one_of_nulls_is_ignored(table):
-    for gap, status in [(NAN, "inconclusive"), (None, "pass")]:
+def test_a_row_of_nan_or_of_nulls_is_missing(table):
+    for gap in (NAN, None):
         data = table({"y_true": [1.0, gap], "y_pred": [1.0, gap]})
-        assert only("mae < 1", data).status == status
+        assert only("mae < 1", data).status == "inconclusive"
 
 
 @pytest.mark.parametrize(

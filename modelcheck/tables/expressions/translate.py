@@ -200,7 +200,9 @@ def _cast(node: Node, kind: ValueKind, scope: Scope) -> pl.Expr:
         return start_of_day(cast, timezone)
     if node.to.is_type("boolean"):
         return (cast != 0).cast(pl.Float64)
-    return cast.truncate() if node.to.is_type(*exp.DataType.INTEGER_TYPES) else cast
+    if not node.to.is_type(*exp.DataType.INTEGER_TYPES):
+        return cast
+    return pl.when(cast < 0).then(cast.ceil()).otherwise(cast.floor())
 
 
 def _call(node: Node, kind: ValueKind, scope: Scope) -> pl.Expr:

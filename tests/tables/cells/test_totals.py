@@ -79,6 +79,7 @@ def test_totals_in_one_file_of_a_folder(tmp_path):
 
 
 def test_totals_of_a_query(tmp_path):
+    pytest.importorskip("adbc_driver_sqlite")
     with closing(sqlite3.connect(tmp_path / "t.db")) as database, database:
         database.execute("CREATE TABLE t (y)")
         database.executemany("INSERT INTO t VALUES (?)", zip(Y))

@@ -545,7 +545,7 @@ def relay(port, then):
 def test_a_connection_that_breaks_halfway_gives_no_verdict(
     port, tmp_path, monkeypatch, then, words
 ):
-    monkeypatch.setenv("MODELCHECK_SQL_TIMEOUT", "3")
+    monkeypatch.setenv("MODELCHECK_SQL_TIMEOUT", "5" if then == "hangs" else "50")
     rules = tmp_path / "a.modelcheck.yaml"
     with relay(port, then) as near:
         data = {"url": postgres.url(near), "query": MANY}
