@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 HERE = Path(__file__).parent
 DATA = HERE / "data"
 TRIES = 5
-ENOUGH_SECONDS = 15  # a job that has taken so long gets no further try
+ENOUGH_SECONDS = 10  # a job that has taken so long gets no further try
 
 # As pip does on installing, and has done for the peers. An editable install may have no bytecode.
 compileall.compile_dir(HERE.parent / "modelcheck", quiet=1)
