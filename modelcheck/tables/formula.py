@@ -23,7 +23,9 @@ class Columns:
         """A column's values, found once for all who ask. None if too few repeat to save work."""
         if need not in self._distinct:
             repeats = (first := self[need].head(2048)).n_unique() < 0.98 * len(first)
-            self._distinct[need] = self[need].unique().drop_nulls() if repeats else None
+            # In order, polars finds them on this thread alone, which is much less work.
+            values = self[need].unique(maintain_order=True).drop_nulls() if repeats else None
+            self._distinct[need] = values
         return self._distinct[need]
 
 
