@@ -1,10 +1,20 @@
 """The quick ways of ordering and grouping rows, against plain sorting."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from modelcheck.arrays import Groups, dense, descending, descending_flags, partition
+from modelcheck.arrays import (
+    Groups,
+    dense,
+    descending,
+    descending_flags,
+    distinct,
+    one_row_of_each,
+    partition,
+    repeats,
+)
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 SCORES = st.one_of(
@@ -84,3 +94,16 @@ def test_sums_over_long_runs_of_one_group(runs):
     assert groups.largest(values).tolist() == [
         max(values[codes == n], default=-np.inf) for n in range(5)
     ]
+
+
+@pytest.mark.parametrize("rows", [0, 1, 50, 1_100_001])
+def test_repeats_are_found_on_both_sides_of_the_median_and_across_it(rows):
+    values = np.random.default_rng(0).integers(0, rows // 4 + 1, rows).astype(np.uint64)
+    found, counts = np.unique(values, return_counts=True)
+    assert np.array_equal(repeats(np.array_split(values, 3)), found.repeat(counts - 1))
+    assert np.array_equal(distinct(values), found)
+
+
+def test_a_group_that_shows_only_in_the_last_row_has_a_row():
+    codes = np.array([0, 1] * 1000 + [2])
+    assert codes[one_row_of_each(Groups(3, len(codes), codes))].tolist() == [0, 1, 2]
