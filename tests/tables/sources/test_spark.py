@@ -159,6 +159,42 @@ def test_a_reference_and_targets_may_be_on_spark_alone(spark):
     assert_same(evaluate(lambda frame: spread(spark, frame)), evaluate(lambda frame: frame))
 
 
+def test_a_monitor_and_its_failing_rows_are_the_local_ones(spark):
+    random, rows = np.random.default_rng(0), 3000
+    score = random.random(rows)
+    table = pl.DataFrame(
+        {
+            "id": np.arange(rows),
+            "ts": [NOW - timedelta(hours=hours) for hours in random.uniform(1, 1000, rows)],
+            "shop": random.choice(["a", "b"], rows),
+            "y_true": (random.random(rows) < score).astype(int),
+            "y_score": score,
+            "order": np.arange(rows) % (rows - 3),
+        }
+    )
+    rules = [
+        {"check": "rows >= usual * 0.5", "by": "shop", "last": "2d"},
+        {"check": "psi(each) <= 1", "for_each": ["y_*"], "against": "usual", "last": "2d"},
+        {"check": "estimated(roc_auc) >= reference - 0.1", "confidence": 0.9},
+        {"check": "accuracy >= 0.6", "every": "week", "sequential": True},
+        {"check": "quantile(y_score, 0.9) <= 1", "confidence": 0.9},
+    ]
+    keys = {
+        "columns": {"id": "id", "time": "ts"},
+        "contract": {"order": {"unique": True}, "y_score": {"max": 0.998}},
+        "reference": table.head(1000),
+        "cutoff": 0.5,
+        "now": NOW,
+    }
+    ours, local = (
+        modelcheck.evaluate(rules, data, **keys) for data in (spread(spark, table), table)
+    )
+    assert_same(ours, local)
+    listed = [report.failing_rows().select("id", "modelcheck_rules") for report in (ours, local)]
+    assert listed[0].equals(listed[1])
+    assert len(listed[0]) > 3
+
+
 def test_a_bootstrap_gives_the_local_interval(spark):
     table, rules = TWO_CLASSES.table(), [{"check": "ks > 0", "confidence": 0.9}]
     on_spark = modelcheck.evaluate(rules, spread(spark, table.reverse()))
