@@ -118,7 +118,7 @@ def spark(rows):
         path = Path(folder, "scored.parquet")
         tables.two_classes(rows).write_parquet(path)
         frame = session.read.parquet(str(path))
-        few = frame.sample(min(1, 100_000 / rows), seed=0)
+        few = frame.sample(min(1.0, 100_000 / rows), seed=0)
         values(rules(EIGHT), data=few), mllib_six(few)  # Java and the workers warm up for both
         ours, theirs = medians(
             clocked(lambda: values(rules(EIGHT), data=frame)), clocked(lambda: mllib_six(frame))
