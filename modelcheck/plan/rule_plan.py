@@ -225,7 +225,8 @@ class RulePlan:
         if self.reads_labels and words.isdisjoint(self.suite.labels or ()):
             uses = (use for model in self.models for use in self.uses(model))
             labels = [use.columns[0].name for use in uses if use.kind == "label"]
-            text = with_words_as_null(text, labels, words)
+            predictions = [model.prediction for model in self.models]
+            text = with_words_as_null(text, [*labels, *predictions], words)
         return Need(text, "condition")
 
     @cached_property

@@ -6,11 +6,12 @@ tally it has: it calls the interface, and reads the tally's `Traits`.
 
 from modelcheck.tallies.base import Aggregation, Gradient, Influence, Tally, Totals, Traits
 from modelcheck.tallies.binding import Argument, Binding, Rows
-from modelcheck.tallies.bins import BinShares, Histograms
 from modelcheck.tallies.confusion import ConfusionCounts, LabelSums, Matches, OrderedLabels
 from modelcheck.tallies.covariances import Covariances
 from modelcheck.tallies.dataset import Dataset
 from modelcheck.tallies.distinct import Distinct
+from modelcheck.tallies.drift.bins import BinShares, Histograms
+from modelcheck.tallies.drift.unseen import Unseen
 from modelcheck.tallies.function import PerRowFunction, PlainFunction
 from modelcheck.tallies.influence import OTHER, OWN, Contrast, Moments, Units
 from modelcheck.tallies.queries import PerQuery, Ranking
@@ -19,7 +20,6 @@ from modelcheck.tallies.reference import Distribution, Reference
 from modelcheck.tallies.sums import Sums
 from modelcheck.tallies.terms import ABSENT, Term, call, parameters
 from modelcheck.tallies.thresholds import Thresholds
-from modelcheck.tallies.unseen import Unseen
 
 __all__ = [
     "ABSENT",

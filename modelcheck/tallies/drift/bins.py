@@ -13,7 +13,7 @@ from modelcheck.rows import factorise, numbered
 from modelcheck.tallies.base import Aggregation, Finished, Influence, Notes, Tally, Totals, Traits
 from modelcheck.tallies.binding import Binding, Rows
 from modelcheck.tallies.dataset import Dataset
-from modelcheck.tallies.pooling import MOST_CODES, pooled
+from modelcheck.tallies.drift.pooling import MOST_CODES, pooled
 from modelcheck.tallies.reference import Reference
 from modelcheck.tallies.terms import Term
 
