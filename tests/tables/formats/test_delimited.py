@@ -71,7 +71,7 @@ def test_ways_of_saving_one_table(tmp_path, reader, text):
         ("y,p,city\n1,2,Åre\n".encode("cp1252"), "`encoding`"),
         ("y,p,city\n1,2,a\n".encode("utf-16"), "`encoding`"),
         ("y,p,city\n1,2,a\n".encode("utf-16-le"), "`encoding`"),
-        (gzip.compress(b"y,p,city\n1,2,a\n"), "gzip"),
+        (gzip.compress(b"y,p,city\n1,2,a\n", mtime=0), "gzip"),
     ],
 )
 def test_faults_are_named(tmp_path, reader, text, words):

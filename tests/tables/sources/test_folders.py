@@ -60,7 +60,9 @@ def test_what_does_not_belong_to_the_table_is_no_sign(tmp_path):
         assert cells(FileSource(path, tmp_path), p="number") == {"p": [1]}
 
 
-@pytest.mark.parametrize(("name", "empty"), [("0.csv", b""), ("0.csv.gz", gzip.compress(b""))])
+@pytest.mark.parametrize(
+    ("name", "empty"), [("0.csv", b""), ("0.csv.gz", gzip.compress(b"", mtime=0))]
+)
 def test_an_empty_part_is_passed_over_only_beside_success(tmp_path, name, empty):
     written(tmp_path, {f"out/day=1/{name}": empty, "out/day=1/1.csv": ROW})
     assert "is empty" in refusal(tmp_path / "out", p="number")
