@@ -65,7 +65,7 @@ class Part:
 
 
 def _items(lists: pl.Series) -> pl.Series:
-    return lists.filter(lists.list.len() > 0).explode()
+    return lists.filter(lists.list.len() > 0).explode(empty_as_null=False)
 
 
 def factorise(column: pl.Series) -> Factor:

@@ -131,7 +131,7 @@ def _best(
     """For each row, the highest score that any of its targets gives."""
     sizes = targets.list.len().to_numpy().astype(np.intp)
     answers = clean(prediction).gather(np.arange(len(sizes)).repeat(sizes))
-    scores = compare(clean(targets.explode()), answers)
+    scores = compare(clean(targets.explode(empty_as_null=False)), answers)
     return np.maximum.reduceat(scores, sizes.cumsum() - sizes)
 
 

@@ -111,5 +111,5 @@ def _may_be_rounded(values: pl.Series) -> bool:
     if values.dtype == pl.Struct:
         return any(map(_may_be_rounded, values.struct.unnest()))
     if values.dtype == pl.List:
-        return _may_be_rounded(values.explode())
+        return _may_be_rounded(values.explode(empty_as_null=False))
     return values.dtype.is_float() and (values.abs() >= EXACT_IN_FLOAT).any()
