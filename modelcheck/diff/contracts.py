@@ -37,7 +37,9 @@ def doubt_about_added(clause: Clause, usage: Usage) -> str | None:
         return "`extra_columns` no longer counts this column"
     if clause.key == "type" and _is_read(usage, column):
         return _READ_AS
-    if clause.key == "values" and usage.missing_words.intersection(clause.column.values or ()):
+    if clause.key == "values" and usage.suite.missing_words.intersection(
+        clause.column.values or ()
+    ):
         return _AS_VALUE if usage.keys_of(column) or usage.reads_column(column) else None
     return None
 
@@ -52,7 +54,7 @@ def _judged(
             return None
         if not set(after) <= set(before):
             return "looser", None
-        is_word_lost = usage.missing_words & (set(before) - set(after))
+        is_word_lost = usage.suite.missing_words & (set(before) - set(after))
         return ("changed", _AS_VALUE) if is_word_lost else ("tighter", None)
     if name in ("min", "max"):
         return _judged_bound(name, before, after)

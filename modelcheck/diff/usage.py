@@ -8,7 +8,6 @@ from typing import Any
 
 from modelcheck.rules.suite import Opaque, Rule, Suite
 from modelcheck.tables.header import folded
-from modelcheck.tables.table import MISSING_WORDS
 
 
 @dataclass(frozen=True)
@@ -41,11 +40,6 @@ class Usage:
         texts = {folded(text) for text in _flattened(named)}
         patterns += [text.replace("{label}", "*") for text in texts if "{label}" in text]
         return cls(suite, "\n".join(texts), frozenset(map(folded, patterns)), contract_keys)
-
-    @property
-    def missing_words(self) -> frozenset[str]:
-        """The texts that stand for no value."""
-        return MISSING_WORDS if self.suite.missing is None else self.suite.missing
 
     def keys_of(self, column: str | None) -> set[str]:
         """The keys that the contract has for a column."""

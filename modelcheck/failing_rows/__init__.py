@@ -21,9 +21,7 @@ from modelcheck.tables.table import Need
 
 SAMPLE_ROWS = 5
 RULES_COLUMN = "modelcheck_rules"
-Judged = tuple[
-    RuleReport, Sequence[BoundRule]
-]  # a rule's report, and each of its plans that has no error
+Judged = tuple[RuleReport, Sequence[BoundRule]]  # with each of its plans that has no error
 
 
 def with_samples(rules: Sequence[Judged]) -> list[RuleReport]:

@@ -14,7 +14,7 @@ from modelcheck.rows.windows import MICROSECOND, NO_TIME, WEEKS, merged, micros,
 from modelcheck.rules.suite import Check, Columns, Rule, Suite
 from modelcheck.tables.expressions import parse_condition
 from modelcheck.tables.header import folded
-from modelcheck.tables.table import MISSING_WORDS, Need
+from modelcheck.tables.table import Need
 
 PAST_SPANS = 5  # that `usual` is the median of
 WEEK = timedelta(weeks=1)
@@ -221,7 +221,7 @@ class RulePlan:
 
     def _condition(self, text: str) -> Need:
         """A word such as NA among labels must not take a row out of scope, as a blank does not."""
-        words = MISSING_WORDS if self.suite.missing is None else self.suite.missing
+        words = self.suite.missing_words
         if self.reads_labels and words.isdisjoint(self.suite.labels or ()):
             uses = (use for model in self.models for use in self.uses(model))
             labels = [use.columns[0].name for use in uses if use.kind == "label"]

@@ -15,7 +15,7 @@ from modelcheck.rows import Part, Scope
 from modelcheck.rows.windows import EPOCH, merged, micros, moment
 from modelcheck.tables.computed import load
 from modelcheck.tables.sources import Source
-from modelcheck.tables.table import MISSING_WORDS, Need, Request, Table
+from modelcheck.tables.table import Need, Request, Table
 
 Role = Literal["data", "reference"]
 Spans = tuple[tuple[int, int], ...]
@@ -156,7 +156,7 @@ def request_of(plans: Sequence[RulePlan], needs: set[Need], spans: Spans = ()) -
         timezone=suite.timezone,
         time_format=suite.time_format,
         spans=(Need(suite.columns.time or "", "time"), times) if spans else None,
-        missing=MISSING_WORDS if suite.missing is None else suite.missing,
+        missing=suite.missing_words,
         contract=suite.contract,
         derive=suite.derive,
         derived_at=tuple(zip(dict(suite.derive), suite.derived_at, strict=False)),

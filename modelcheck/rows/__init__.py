@@ -10,7 +10,7 @@ from modelcheck.rows.batching import batches_of
 from modelcheck.rows.confusion import LabelSets, confusion, overlap
 from modelcheck.rows.counts import Count, RowCounts, count_rows
 from modelcheck.rows.inputs import Input, InputKind
-from modelcheck.rows.labels import NUMBER, Labels, label_key, natural_order, spelt
+from modelcheck.rows.labels import NUMBER, Labels, label_key, natural_order, spelt, spelt_slice
 from modelcheck.rows.part import Part, factorise, fingerprints, numbered, paired
 from modelcheck.rows.scope import EVERY_SIDE, Scope
 from modelcheck.rows.slices import (
@@ -53,5 +53,6 @@ __all__ = [
     "overlap",
     "paired",
     "spelt",
+    "spelt_slice",
     "too_many_slices",
 ]

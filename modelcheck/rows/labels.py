@@ -1,7 +1,7 @@
 """The labels of a rule, and which spellings are one label."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, lru_cache
@@ -87,6 +87,11 @@ class Labels:
 def spelt(typed: str) -> str:
     """A value from a rule file, as a table would spell it."""
     return as_text(pl.Series([typed]))[0] or ""
+
+
+def spelt_slice(typed: Iterable[str | None]) -> tuple[str | None, ...]:
+    """A slice's values from a rule file, as a table would spell them."""
+    return tuple(value and spelt(value) for value in typed)
 
 
 def label_key(text: str, exactly: bool) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from modelcheck.arrays import ODD, Array, Groups, dense, narrow, one_row_of_each
+from modelcheck.tables.cells.lists import items_of
 from modelcheck.tables.cells.text import as_text
 from modelcheck.tables.table import Need
 
@@ -54,7 +55,9 @@ class Part:
     def factor(self, need: Need) -> Factor:
         """That of a column, or of the items of a column of lists."""
         column = self[need]
-        return self.once(need, lambda: factorise(_items(column) if need.kind == "list" else column))
+        return self.once(
+            need, lambda: factorise(items_of(column) if need.kind == "list" else column)
+        )
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Keep something that is small and that every pass needs."""
@@ -62,10 +65,6 @@ class Part:
             self._kept[key] = compute()
         kept: T = self._kept[key]
         return kept
-
-
-def _items(lists: pl.Series) -> pl.Series:
-    return lists.filter(lists.list.len() > 0).explode(empty_as_null=False)
 
 
 def factorise(column: pl.Series) -> Factor:

@@ -10,6 +10,7 @@ from modelcheck.metrics.declaration import Argument, Metric
 from modelcheck.metrics.plugins import Plugin
 from modelcheck.tables.contract import ColumnContract, ContractKey
 from modelcheck.tables.sources import Source
+from modelcheck.tables.table import MISSING_WORDS
 
 Operator = Literal["<", "<=", "==", ">=", ">"]
 Anchor = Literal["baseline", "reference", "overall", "usual"]
@@ -177,3 +178,8 @@ class Suite:
     owner: str | None = None
     extended: tuple[tuple[Path, str], ...] = ()  # each file that it extends, with its SHA-256
     plugins: tuple[Plugin, ...] = ()
+
+    @property
+    def missing_words(self) -> frozenset[str]:
+        """The texts that stand for no value: the file's own, or else the usual ones."""
+        return MISSING_WORDS if self.missing is None else self.missing

@@ -10,7 +10,7 @@ from modelcheck.arrays import Array
 from modelcheck.cache import Cache
 from modelcheck.plan import RulePlan
 from modelcheck.read import LoadedTable
-from modelcheck.rows import EVERY_SIDE, Combinations, Scope, Slices, spelt, windows
+from modelcheck.rows import EVERY_SIDE, Combinations, Scope, Slices, spelt_slice, windows
 from modelcheck.rules.suite import SliceKey
 from modelcheck.survey.probes import Answers, Asked, SliceValues, Times
 from modelcheck.tables.header import folded
@@ -47,7 +47,7 @@ class Slicing:
         by, expected = self.scope.by, None
         combinations = cache.one(self.table, "no combinations", lambda: Combinations(()))
         if probe := self._values:
-            named = tuple(tuple(_spelt(key[need.name]) for need in by) for key in self.listed)
+            named = tuple(spelt_slice(key[need.name] for need in by) for key in self.listed)
             schema = {str(position): pl.String for position in range(len(by))}
             wanted = pl.concat(
                 [
@@ -94,7 +94,3 @@ class Slicing:
         return Slices(
             scope, combinations, windows.covering(min(times), max(times), scope.every, timezone)
         )
-
-
-def _spelt(value: str | None) -> str | None:
-    return value and spelt(value)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from modelcheck.arrays import ODD, Array, Groups, dense, descending, one_row_of_each, repeats
+from modelcheck.arrays import Array, Groups, dense, descending, one_row_of_each, repeats
 from modelcheck.errors import ModelcheckError, counted
-from modelcheck.rows import Batch, InputKind, factorise, fingerprints
+from modelcheck.rows import Batch, InputKind, factorise, fingerprints, paired
 from modelcheck.tables.cells.text import as_text
 from modelcheck.tallies.base import Aggregation, Gradient, Notes, Totals, Traits
 from modelcheck.tallies.binding import OVERALL_WEIGHT, Binding, Rows
@@ -172,8 +172,7 @@ def _break_ties(order: Array, runs: Array, relevance: Array, item: pl.Series | N
 
 
 def _refuse_repeats(rows: Rows, item: pl.Series) -> None:
-    query = rows("query")
-    pairs = (query ^ (query >> np.uint64(29))) * ODD + fingerprints(item)
+    pairs = paired(rows("query"), fingerprints(item))
     if (repeated := repeats([pairs])).size:
         name = as_text(item.gather(np.flatnonzero(pairs == repeated[0])))[0]
         inputs = dict(rows.binding.inputs)

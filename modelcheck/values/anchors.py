@@ -8,7 +8,7 @@ import numpy as np
 from modelcheck.arrays import Array
 from modelcheck.measure import MeasuredRule, Measurement
 from modelcheck.measure.fit import partners
-from modelcheck.rows import spelt
+from modelcheck.rows import spelt_slice
 from modelcheck.survey import Survey, View
 from modelcheck.values.completeness import Completeness
 from modelcheck.values.own import own_values
@@ -62,9 +62,7 @@ def _against_usual(own: RuleValues, survey: Survey, spans: Sequence[PastSpan]) -
     if not survey.plan.metric.counts_rows or all(limit.operator[0] == "<" for limit in limits):
         return own
     # A feed that has been dead for weeks must not pass as usual. But a shop may shut on Sundays.
-    listed = {
-        tuple(key[name] and spelt(key[name] or "") for name in rule.by) for key in rule.slices
-    }
+    listed = {spelt_slice(key[name] for name in rule.by) for key in rule.slices}
     dead = np.flatnonzero((own.value == 0) & (usual == 0)).tolist()
     required = [n for n in dead if tuple(own.slice_names[n][name] for name in rule.by) in listed]
     why = "there are no rows, now or usually"

@@ -34,9 +34,8 @@ def judge(
     """`outcomes` has one entry, or with `for_each`, one under each column."""
     results: list[Result] = []
     inexcusable: set[int] = set()  # the positions that `allow_failing` does not cover
-    empty_spans: list[
-        tuple[SliceName, SliceName, str]
-    ] = []  # a column, the window of it that is empty, and why
+    # Each is a column, the window of it that is empty, and the reason.
+    empty_spans: list[tuple[SliceName, SliceName, str]] = []
     unchecked: list[Result] = []
     errors, notes = [], list[str]()
     for column, outcome in outcomes:

@@ -10,7 +10,7 @@ import numpy as np
 from modelcheck.arrays import Array
 from modelcheck.intervals import Intervals
 from modelcheck.results import Result
-from modelcheck.rows import spelt
+from modelcheck.rows import spelt_slice
 from modelcheck.rules.suite import Limit, Rule, SliceKey
 from modelcheck.values import RuleValues
 
@@ -48,7 +48,7 @@ def matching(
                 if key.keys() >= named.keys():
                     index.setdefault(tuple(key[name] for name in names), []).append(position)
         index, typed = indexes[names], tuple(named[name] for name in names)
-        yield index.get(typed) or index.get(tuple(value and spelt(value) for value in typed), [])
+        yield index.get(typed) or index.get(spelt_slice(typed), [])
 
 
 def numbers_of(rule: Rule, values: RuleValues) -> list[Array]:

@@ -45,7 +45,7 @@ def flag_widths(values: pl.Series) -> pl.Series | None:
         if not inner.is_numeric():
             return None
         for rows in (values.head(16), values):
-            if not _items(rows).cast(pl.Float64).is_in([0.0, 1.0, float("nan")]).all():
+            if not items_of(rows).cast(pl.Float64).is_in([0.0, 1.0, float("nan")]).all():
                 return None
     return widths(values)
 
@@ -65,7 +65,7 @@ def as_lists(values: pl.Series) -> pl.Series:
     if isinstance(values.dtype, pl.Array):
         values = values.arr.to_list()
     if isinstance(values.dtype, pl.List):
-        spelt = as_text_by_value(items := _items(values))
+        spelt = as_text_by_value(items := items_of(values))
         is_unchanged = spelt.equals(items, check_dtypes=True) and not spelt.has_nulls()
         return values if is_unchanged else _with_items(values, spelt)
     text = values if values.dtype == pl.String else as_text(values)
@@ -92,7 +92,7 @@ def as_answers(values: pl.Series) -> pl.Series:
     if isinstance(values.dtype, pl.Array):
         values = values.arr.to_list()
     if isinstance(values.dtype, pl.List):
-        return _with_items(values, as_written(_items(values)))
+        return _with_items(values, as_written(items_of(values)))
     text = as_written(values)
     alone = _lists(text.drop_nulls(), text.is_not_null(), text.is_null())
     if not (listed := text.str.contains(_LIST_OF_TEXTS).fill_null(False)).any():
@@ -107,7 +107,7 @@ def positions(values: pl.Series, width: int) -> pl.Series:
         return values.to_physical().cast(POSITIONS)
     if not values.dtype.is_nested():
         values = as_lists(values)
-    items, lacking = _items(values), values.is_null().to_numpy().copy()
+    items, lacking = items_of(values), values.is_null().to_numpy().copy()
     is_one = (
         items.is_in(["1", "1.", "true"]) if items.dtype == pl.String else items.cast(pl.Boolean)
     )
@@ -133,13 +133,14 @@ def _sparse_width(values: pl.Series) -> int | None:
     return len(names) if names.last() == _MATRIX_COLUMN.format(len(names) - 1) else None
 
 
-def _items(lists: pl.Series) -> pl.Series:
+def items_of(lists: pl.Series) -> pl.Series:
+    """All the lists' items in a row. An empty or a null list adds none."""
     return lists.explode(empty_as_null=False, keep_nulls=False)
 
 
 def _unquoted(lists: pl.Series, spell: Callable[[pl.Series], pl.Series] = as_text) -> pl.Series:
     """Lists of items as they are written, with each distinct item read once."""
-    written = _items(lists)
+    written = items_of(lists)
     distinct = written.unique()
     bare = distinct.str.strip_chars()
     quoted = bare.str.contains("""^["']""")
