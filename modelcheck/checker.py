@@ -19,7 +19,7 @@ from modelcheck.measure import MeasuredRule, measure
 from modelcheck.pictures import Picture
 from modelcheck.plan import RulePlan, refuse_unsound
 from modelcheck.progress import step
-from modelcheck.read import RuleTables, expanded, read, unread_faults
+from modelcheck.read import RuleTables, expanded, future_notes, read, unread_faults
 from modelcheck.results import Confusion, SuiteReport
 from modelcheck.rules.suite import Suite
 from modelcheck.stages import one_by_one, survey_and_bind, together, without_errors
@@ -83,7 +83,11 @@ def _origins(loaded: Sequence[RuleTables]) -> tuple[Origin, ...]:
         first = origins.setdefault((origin.role, origin.name), origin)
         notes = tuple(dict.fromkeys(first.notes + origin.notes))
         origins[origin.role, origin.name] = replace(first, notes=notes)
-    return tuple(origins.values())
+    of_data = future_notes([tables.plan for tables in loaded])
+    return tuple(
+        replace(origin, notes=origin.notes + of_data) if origin.role == "data" else origin
+        for origin in origins.values()
+    )
 
 
 def _confusion(rules: Sequence[MeasuredRule]) -> Confusion | None:

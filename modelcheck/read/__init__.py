@@ -4,6 +4,7 @@ Rules with the same spans of time share one reading. So a bad cell outside a rul
 looked at for it, and what it reads does not depend on which other rules the file has.
 """
 
+from modelcheck.read.future import future_notes
 from modelcheck.read.headers import expanded, unread_faults
 from modelcheck.read.loaded import LoadedTable, by_table
 from modelcheck.read.requests import RuleTables, read, request_of
@@ -13,6 +14,7 @@ __all__ = [
     "RuleTables",
     "by_table",
     "expanded",
+    "future_notes",
     "read",
     "request_of",
     "unread_faults",
